@@ -2,12 +2,11 @@ package registry
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"fixup"
+	"fixup/internal/sys/dirs"
 )
 
 // File is a probe or patch that an entry names, by its path from the registry file's folder.
@@ -45,21 +44,8 @@ func (f File) Read() ([]byte, error) {
 	if f.Dir == "" {
 		return fs.ReadFile(fixup.Registry, f.Path)
 	}
-	return readLimited(f.OnDisk())
+	return dirs.ReadFile(f.OnDisk(), MaxFileSize)
 }
 
 // MaxFileSize is the limit for a registry file, and for each file that it names.
 const MaxFileSize = 16 << 20
-
-func readLimited(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > MaxFileSize:
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, MaxFileSize>>20)
-	}
-	return os.ReadFile(path)
-}

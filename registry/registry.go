@@ -9,6 +9,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/registry/version"
 )
 
@@ -126,5 +127,5 @@ func (r *Registry) Files() []string {
 
 // WaiversOf returns an entry's waivers, expired ones too.
 func (r *Registry) WaiversOf(id ID) []Waiver {
-	return slices.DeleteFunc(slices.Clone(r.Waivers), func(waiver Waiver) bool { return waiver.ID != id })
+	return lists.Filter(r.Waivers, func(waiver Waiver) bool { return waiver.ID == id })
 }

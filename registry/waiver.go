@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/BurntSushi/toml"
 
 	"fixup/internal/sys/atomicfile"
+	"fixup/internal/sys/dirs"
 )
 
 // Waiver accepts a finding, so that it no longer fails a check.
@@ -64,12 +65,7 @@ func (w Waiver) Covers(paths ...string) bool {
 	if err != nil {
 		return false
 	}
-	for _, path := range paths {
-		if path == target || strings.HasPrefix(path, strings.TrimSuffix(target, "/")+"/") {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(paths, func(path string) bool { return dirs.Holds(target, path) })
 }
 
 // FileIn is the file in a layer's folder that Save writes. Each waiver has one of its own,

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"fixup/internal/compiler"
+	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/shell"
 	"fixup/internal/sys/unpack"
 )
@@ -22,10 +23,10 @@ func Of(command []string) *Folder {
 	dir := "."
 	for _, words := range simpleCommands(command) {
 		if len(words) == 2 && words[0] == "cd" {
-			dir = compiler.Under(dir, words[1])
+			dir = dirs.Under(dir, words[1])
 		}
 		within, builds := folderOption(words)
-		if folder, ok := At(compiler.Under(dir, within)); builds && ok {
+		if folder, ok := At(dirs.Under(dir, within)); builds && ok {
 			return &folder
 		}
 	}
@@ -61,11 +62,11 @@ func folderOption(words []string) (dir string, builds bool) {
 			isMeson := tool == "meson" && slices.Contains([]string{"compile", "test", "install"}, next)
 			builds = isMeson || slices.Contains([]string{"make", "gmake", "ninja", "ninja-build"}, tool)
 		case word == "-C" || word == "--directory":
-			dir = compiler.Under(dir, next)
+			dir = dirs.Under(dir, next)
 		case strings.HasPrefix(word, "-C"):
-			dir = compiler.Under(dir, word[len("-C"):])
+			dir = dirs.Under(dir, word[len("-C"):])
 		case strings.HasPrefix(word, "--directory="):
-			dir = compiler.Under(dir, word[len("--directory="):])
+			dir = dirs.Under(dir, word[len("--directory="):])
 		}
 	}
 	return dir, builds

@@ -15,6 +15,7 @@ import (
 	"fixup/internal/sys/atomicfile"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 )
 
 // maxFiles bounds the search of a folder for objects.
@@ -120,7 +121,7 @@ func (f *Folder) Settle(expiry Expiry, changes []Change) (left []string) {
 	for _, change := range changes {
 		f.saveStamps(change, objects)
 	}
-	return slices.DeleteFunc(slices.Clone(expiry.Objects), func(path string) bool { return !untouched[path] })
+	return lists.Filter(expiry.Objects, func(path string) bool { return untouched[path] })
 }
 
 func (f *Folder) objects(changes []Change) ([]object, error) {

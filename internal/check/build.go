@@ -10,7 +10,9 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/diagnose"
 	"fixup/internal/evidence/probe"
+	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/parallel"
 	"fixup/registry"
 )
@@ -71,7 +73,7 @@ func parseIn(dir string, family registry.Family, words []string) (compiler.Line,
 	for _, input := range parsed.Args.Only(compiler.Input) {
 		// CMake writes the map of a file's C++ modules only when it builds that file.
 		if name, ok := strings.CutPrefix(input.Value, "@"); ok && !strings.HasSuffix(name, ".modmap") {
-			err := fmt.Errorf("the response file %s does not exist", compiler.Under(dir, name))
+			err := fmt.Errorf("the response file %s does not exist", dirs.Under(dir, name))
 			return compiler.Line{}, hint.With(err, "make it, or give the flags that it holds")
 		}
 	}
@@ -129,7 +131,7 @@ func (g *gathering) probeBuilds(ctx context.Context, cases []*Case, builds []bui
 		if one.Entry.Inspect != "" {
 			continue
 		}
-		concerned := slices.DeleteFunc(slices.Clone(builds), func(b build) bool { return !b.concerns(one.Entry) })
+		concerned := lists.Filter(builds, func(b build) bool { return b.concerns(one.Entry) })
 		for _, b := range concerned {
 			one.Facts.Lines = append(one.Facts.Lines, &diagnose.Line{
 				LacksFlags:    !b.settings.HasFlags(one.Entry.Trigger),

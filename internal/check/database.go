@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"fixup/internal/compiler"
+	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -75,7 +77,7 @@ func (r *databaseReader) add(ctx context.Context, command compiler.Command) erro
 	at := compiler.DriverIndex(command.Words)
 	program := command.Words[at]
 	if strings.Contains(program, "/") {
-		program = compiler.Under(command.Dir, program)
+		program = dirs.Under(command.Dir, program)
 	}
 	driver, _ := compiler.DriverOf(program)
 	parsed, err := parseIn(command.Dir, driver.Family, slices.Concat(command.Words[at+1:], r.scope.Flags))
@@ -140,9 +142,7 @@ func (r *databaseReader) taskFor(cc *compiler.Compiler, language registry.Langua
 		r.tasks = append(r.tasks, &task{Compiler: cc, scope: scope})
 	}
 	found := r.tasks[at]
-	if !slices.Contains(found.scope.Languages, language) {
-		found.scope.Languages = append(found.scope.Languages, language)
-	}
+	found.scope.Languages = lists.AppendNew(found.scope.Languages, language)
 	return found
 }
 

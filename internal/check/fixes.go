@@ -9,6 +9,7 @@ import (
 	"fixup/internal/diagnose"
 	"fixup/internal/evidence/replay"
 	"fixup/internal/fixed"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 	"fixup/registry/fixes"
 )
@@ -30,9 +31,7 @@ func (c *Checker) separate(scope Scope) (Scope, error) {
 		if known.Find(name) != nil {
 			scope.Bugs = append(scope.Bugs, name)
 		}
-		if !slices.Contains(scope.numbers, number) {
-			scope.numbers = append(scope.numbers, number)
-		}
+		scope.numbers = lists.AppendNew(scope.numbers, number)
 	}
 	return scope, nil
 }

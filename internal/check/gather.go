@@ -15,6 +15,7 @@ import (
 	"fixup/internal/evidence/probe"
 	"fixup/internal/fixed"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -91,7 +92,7 @@ func (g *gathering) choose(builds []build) ([]Case, error) {
 		return nil, err
 	}
 	if len(entries) == 0 {
-		entries = slices.DeleteFunc(slices.Clone(g.known.Entries), func(entry *registry.Entry) bool {
+		entries = lists.Without(g.known.Entries, func(entry *registry.Entry) bool {
 			return !g.concerns(entry) || !g.scope.All && g.quiet(entry) && !triggers(builds, entry)
 		})
 	}
@@ -204,7 +205,7 @@ func (g *gathering) jobsUnder(remedy *registry.Remedy, outcomes []probe.Outcome)
 
 // flagsRemedies returns those of an entry's that are for this compiler.
 func (g *gathering) flagsRemedies(entry *registry.Entry) []*registry.Remedy {
-	return slices.DeleteFunc(slices.Clone(entry.Remedies), func(remedy *registry.Remedy) bool {
+	return lists.Without(entry.Remedies, func(remedy *registry.Remedy) bool {
 		return remedy.Kind != registry.FlagsRemedy || !remedy.Fits(g.cc.Family, g.cc.Version)
 	})
 }

@@ -17,6 +17,7 @@ import (
 	"fixup/internal/evidence/upstream"
 	"fixup/internal/fetch"
 	"fixup/internal/patch"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -43,8 +44,8 @@ func (c *Checker) examineTree(ctx context.Context, tree *compiler.Tree, scope Sc
 		return examined{}, err
 	}
 	if len(entries) == 0 {
-		entries = slices.DeleteFunc(slices.Clone(known.Entries), func(entry *registry.Entry) bool {
-			return !inScopeOfTree(entry, tree, scope)
+		entries = lists.Filter(known.Entries, func(entry *registry.Entry) bool {
+			return inScopeOfTree(entry, tree, scope)
 		})
 	}
 	cases := make([]Case, len(entries))

@@ -127,7 +127,7 @@ func (a Args) Absolute(dir string) Args {
 	moved := slices.Clone(a)
 	for i, arg := range a {
 		namesPath := (arg.Role == Include || arg.Role == Toolchain) && arg.Value != ""
-		if path := Under(dir, arg.Value); namesPath && path != arg.Value && dirs.Exists(path) {
+		if path := dirs.Under(dir, arg.Value); namesPath && path != arg.Value && dirs.Exists(path) {
 			moved[i] = arg.WithValue(path)
 		}
 	}

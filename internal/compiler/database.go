@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
 	"fixup/internal/sys/shell"
 	"fixup/internal/sys/unpack"
@@ -48,7 +49,7 @@ func FindDatabase(given string) (string, error) {
 		places = []string{databaseName, filepath.Join("build", databaseName)}
 	}
 	for _, place := range places {
-		if _, ok := regularFileSize(place); ok {
+		if dirs.IsFile(place) {
 			return filepath.Abs(place)
 		}
 	}
@@ -138,12 +139,12 @@ func (e databaseEntry) command(databaseDir string) (Command, error) {
 		return Command{}, errors.New(`it needs "file", and "arguments" or "command"`)
 	}
 
-	dir := Under(databaseDir, e.Directory)
-	command := Command{Dir: dir, Words: words, File: Under(dir, e.File)}
+	dir := dirs.Under(databaseDir, e.Directory)
+	command := Command{Dir: dir, Words: words, File: dirs.Under(dir, e.File)}
 	// The line outranks "output", which CMake writes relative to another folder.
 	driver, _ := DriverOf(words[DriverIndex(words)])
 	if output := cmp.Or(Parse(driver.Family, words).Output, e.Output); output != "" {
-		command.Output = Under(dir, output)
+		command.Output = dirs.Under(dir, output)
 	}
 	return command, nil
 }

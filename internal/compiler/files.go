@@ -10,22 +10,6 @@ import (
 	"fixup/internal/sys/dirs"
 )
 
-// Under returns path as a process in the folder dir sees it.
-func Under(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
-
-func regularFileSize(path string) (size int64, ok bool) {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return 0, false
-	}
-	return info.Size(), true
-}
-
 func isProgram(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
@@ -40,18 +24,6 @@ func isScript(path string) bool {
 	magic := make([]byte, 4)
 	_, _ = file.Read(magic) // a short file is no ELF program either
 	return string(magic) != "\x7fELF"
-}
-
-// inDir returns the paths of some names in a folder, or none if the folder is "".
-func inDir(dir string, names ...string) []string {
-	if dir == "" {
-		return nil
-	}
-	paths := make([]string, len(names))
-	for i, name := range names {
-		paths[i] = filepath.Join(dir, name)
-	}
-	return paths
 }
 
 // ownerOf returns who root should become to run a program: any other user who could have put it there.
@@ -95,3 +67,6 @@ func groupsOf(uid uint32) []uint32 {
 	}
 	return groups
 }
+
+// Under is [dirs.Under].
+func Under(dir, path string) string { return dirs.Under(dir, path) }

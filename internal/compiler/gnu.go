@@ -64,8 +64,8 @@ func (f Finder) describeGNULike(ctx context.Context, cc *Compiler) error {
 	}
 	cc.Files = slices.Concat(
 		c.settingsFiles, c.linkedDirs, cxx.linkedDirs,
-		inDir(cc.ToolDir, append(ProperNames(), ".", "collect2")...),
-		inDir(cc.LibDir, ".", "specs", "../specs", "../../specs", "include-fixed"),
+		dirs.In(cc.ToolDir, append(ProperNames(), ".", "collect2")...),
+		dirs.In(cc.LibDir, ".", "specs", "../specs", "../../specs", "include-fixed"),
 		f.systemFiles(c, answers[2:]),
 	)
 	return nil
@@ -340,7 +340,7 @@ func (f Finder) systemFiles(v verboseOutput, programNames []proc.Result) []strin
 	}
 	for _, dir := range libraryDirs {
 		// One library is often reached through many folders.
-		for _, library := range inDir(dirs.Real(dir), runtimeLibraries...) {
+		for _, library := range dirs.In(dirs.Real(dir), runtimeLibraries...) {
 			if dirs.Exists(library) {
 				files = append(files, library)
 			}

@@ -167,7 +167,7 @@ func describeNVHPC(cc *Compiler, banner string) error {
 	cc.Implied = cc.Args
 	cc.ToolDir = filepath.Dir(dirs.Real(cc.Path))
 	cc.Prefix = filepath.Dir(cc.ToolDir)
-	cc.Files = inDir(cc.ToolDir, ".", "localrc", "siterc")
+	cc.Files = dirs.In(cc.ToolDir, ".", "localrc", "siterc")
 	return nil
 }
 
@@ -198,7 +198,7 @@ func (f Finder) describeNVCC(ctx context.Context, cc *Compiler, banner string) e
 	cc.Arch = host.Arch
 	cc.Includes = host.Includes
 	cc.AbsentIncludes = host.AbsentIncludes
-	own := inDir(cc.ToolDir, ".", "nvcc.profile", "cudafe++", "ptxas", "../nvvm/bin/cicc")
+	own := dirs.In(cc.ToolDir, ".", "nvcc.profile", "cudafe++", "ptxas", "../nvvm/bin/cicc")
 	cc.Files = slices.Concat(host.Files, own)
 	return nil
 }

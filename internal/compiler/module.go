@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"fixup/internal/sys/cache"
+	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/proc"
 )
 
@@ -20,7 +21,7 @@ import (
 func (f Finder) moduleCommand() string {
 	candidates := slices.Concat(
 		[]string{f.getenv("LMOD_CMD"), f.getenv("MODULES_CMD")},
-		inDir(f.getenv("MODULESHOME"), "libexec/lmod", "libexec/modulecmd.tcl"),
+		dirs.In(f.getenv("MODULESHOME"), "libexec/lmod", "libexec/modulecmd.tcl"),
 		[]string{"modulecmd", "/usr/share/lmod/lmod/libexec/lmod"},
 	)
 	for _, candidate := range candidates {
@@ -167,10 +168,10 @@ func additions(before, after string) []string {
 func moduleFiles(env variables) []string {
 	files := filepath.SplitList(env["_LMFILES_"])
 	for _, dir := range filepath.SplitList(env["MODULEPATH"]) {
-		files = append(files, inDir(dir, ".", ".modulerc", ".modulerc.lua")...)
+		files = append(files, dirs.In(dir, ".", ".modulerc", ".modulerc.lua")...)
 		for _, name := range filepath.SplitList(env["LOADEDMODULES"]) {
 			versions := filepath.Join(dir, filepath.Dir(name))
-			files = append(files, inDir(versions, ".", ".modulerc", ".modulerc.lua", ".version")...)
+			files = append(files, dirs.In(versions, ".", ".modulerc", ".modulerc.lua", ".version")...)
 		}
 	}
 	return files

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
 	"fixup/registry"
 )
@@ -71,13 +72,16 @@ func (e *expander) expandAtFiles(words []string) ([]string, error) {
 
 // read returns the expanded arguments in a file, or ifAbsent if there is no such file.
 func (e *expander) read(name string, ifAbsent []string) ([]string, error) {
-	path := Under(e.dir, name)
-	size, ok := regularFileSize(path)
-	if !ok {
+	path := dirs.Under(e.dir, name)
+	if !dirs.IsFile(path) {
 		return ifAbsent, nil
 	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
 	e.files++
-	e.bytes += size
+	e.bytes += info.Size()
 	if e.files > maxResponseFiles || e.bytes > maxResponseBytes {
 		err := fmt.Errorf("@%s: response files go past the limit of %d files or %d MiB",
 			name, maxResponseFiles, maxResponseBytes>>20)

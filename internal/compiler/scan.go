@@ -144,7 +144,7 @@ func subfolders(dir folder) ([]folder, error) {
 
 // holdsCompiler reports whether a prefix has what stands behind the drivers of GCC, Clang, nvcc or NVHPC.
 func holdsCompiler(prefix string) bool {
-	parts := inDir(prefix,
+	parts := dirs.In(prefix,
 		"libexec/gcc", "lib/gcc", "lib64/gcc", "lib/gcc-cross", "lib/clang", "lib64/clang", "nvvm", "bin/makelocalrc")
 	return slices.ContainsFunc(parts, dirs.Exists)
 }

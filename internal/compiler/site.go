@@ -98,11 +98,11 @@ func (f Finder) moduleFolder(in install) string {
 	}
 	var folders []string
 	if filepath.Base(software) == "software" {
-		folders = inDir(filepath.Dir(software), "modules/all", "modules/all/Core")
+		folders = dirs.In(filepath.Dir(software), "modules/all", "modules/all/Core")
 	}
 	for _, dir := range append(folders, filepath.SplitList(f.getenv("MODULEPATH"))...) {
-		for _, file := range inDir(filepath.Join(dir, in.name), in.version+".lua", in.version) {
-			if _, isFile := regularFileSize(file); isFile && filepath.IsAbs(dir) && in.trusts(file) {
+		for _, file := range dirs.In(filepath.Join(dir, in.name), in.version+".lua", in.version) {
+			if dirs.IsFile(file) && filepath.IsAbs(dir) && in.trusts(file) {
 				return dir
 			}
 		}
@@ -164,10 +164,7 @@ func (in install) binutils() string {
 // builtWithBinutils returns the release that the install's easyconfig depends on, or "".
 func (in install) builtWithBinutils() string {
 	for _, easyconfig := range in.matching([]string{in.prefix}, "easybuild/*.eb") {
-		if size, ok := regularFileSize(easyconfig); !ok || size > 1<<20 {
-			continue
-		}
-		text, _ := os.ReadFile(easyconfig) // one that cannot be read names none
+		text, _ := dirs.ReadFile(easyconfig, 1<<20) // one that cannot be read names none
 		if found := regexp.MustCompile(`\(\s*['"]binutils['"],\s*['"]([\d.]+)['"]`).FindSubmatch(text); found != nil {
 			return string(found[1])
 		}
@@ -203,7 +200,7 @@ func (f Finder) withPrefix(prefix string) []string {
 		return f.Env
 	}
 	prepend := func(variable string, names ...string) string {
-		folders := slices.Concat(inDir(prefix, names...), filepath.SplitList(f.getenv(variable)))
+		folders := slices.Concat(dirs.In(prefix, names...), filepath.SplitList(f.getenv(variable)))
 		return variable + "=" + strings.Join(folders, string(filepath.ListSeparator))
 	}
 	return slices.Concat(f.Env, []string{prepend("PATH", "bin"), prepend("LD_LIBRARY_PATH", "lib64", "lib")})

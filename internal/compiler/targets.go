@@ -263,7 +263,7 @@ func TreeAt(dir string, kinds []*registry.Tree) *Tree {
 		return nil
 	}
 	for _, kind := range kinds {
-		if !slices.ContainsFunc(inDir(dir, kind.Markers...), dirs.Exists) {
+		if !slices.ContainsFunc(dirs.In(dir, kind.Markers...), dirs.Exists) {
 			continue
 		}
 		tree := &Tree{Dir: dir, Kind: kind}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"fixup/internal/evidence/logscan"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -65,7 +66,7 @@ func Telling(matches []*logscan.Match) []*logscan.Match {
 			telling[match] = !match.Signature.Generic || len(suspects) <= maxSuspects
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(matches), func(match *logscan.Match) bool { return !telling[match] })
+	return lists.Filter(matches, func(match *logscan.Match) bool { return telling[match] })
 }
 
 func compareOnOneLine(a, b *logscan.Match) int {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"fixup/internal/gitrepo"
+	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/unpack"
 	"fixup/registry"
 )
@@ -78,7 +79,7 @@ func downloadURL(ctx context.Context, address string, maxSize int64, timeout tim
 		return nil, withoutAddress(err)
 	}
 	if request.URL.Scheme == "file" {
-		return readFile(request.URL.Path, maxSize)
+		return dirs.ReadFile(request.URL.Path, maxSize)
 	}
 	request.Header.Set("User-Agent", "fixup")
 	client := http.Client{Timeout: timeout, Transport: &http.Transport{

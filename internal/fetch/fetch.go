@@ -14,7 +14,6 @@ import (
 	"fixup/internal/sys/atomicfile"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
-	"fixup/internal/sys/unpack"
 	"fixup/registry"
 )
 
@@ -112,7 +111,7 @@ func (p pinned) places(mirror string) []instance {
 func (p pinned) find(mirror string) (instance, error) {
 	var faults []error
 	for _, candidate := range p.places(mirror) {
-		data, err := readFile(candidate.path, p.maxSize)
+		data, err := dirs.ReadFile(candidate.path, p.maxSize)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
@@ -174,12 +173,3 @@ func (p pinned) cacheDir() (string, error) {
 }
 
 func checksum(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
-
-func readFile(path string, maxSize int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return unpack.ReadAtMost(file, maxSize)
-}

@@ -14,6 +14,7 @@ import (
 
 	"fixup/apply"
 	"fixup/internal/compiler"
+	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
 	"fixup/registry"
 )
@@ -89,14 +90,10 @@ func Installed(cc *compiler.Compiler) (*Programs, error) {
 // read returns nil if dir has no manifest, or if its programs have since been replaced or removed.
 func read(dir string) (*Programs, error) {
 	path := filepath.Join(dir, ManifestName)
-	info, err := os.Stat(path)
+	data, err := dirs.ReadFile(path, maxManifestSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	if err == nil && info.Size() > maxManifestSize {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxManifestSize>>20)
-	}
-	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"fixup/internal/fleet/nodeset"
+	"fixup/internal/sys/lists"
 )
 
 // State is what became of a result.
@@ -159,7 +160,7 @@ func (f gapFinder) silentNodes(o *output, answeredAnywhere hostNames) {
 			continue
 		}
 		nodes := o.nodesOf(s, "")
-		silent := slices.DeleteFunc(slices.Clone(nodes), answered.has)
+		silent := lists.Without(nodes, answered.has)
 		if len(nodes) == 0 || len(silent) > 0 {
 			f.add(o, s.label, silent, noResult().quoting(s.message))
 		}

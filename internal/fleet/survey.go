@@ -15,6 +15,7 @@ import (
 
 	"fixup/internal/fleet/nodeset"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 )
 
 // Survey is the merged results of one scan.
@@ -37,7 +38,7 @@ type Nodes struct {
 
 // Fold makes a set of names, which may repeat.
 func Fold(names []string) Nodes {
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	names = lists.Distinct(names)
 	return Nodes{Set: nodeset.Fold(names), Count: len(names)}
 }
 

@@ -48,11 +48,11 @@ func locate(dir string) (layout, error) {
 	l := layout{gitDir: top, config: config.New()}
 	dotGit := filepath.Join(top, ".git")
 	if link := firstLine(dotGit); link != "" {
-		l.gitDir = resolvePath(top, strings.TrimPrefix(link, "gitdir: "))
+		l.gitDir = dirs.Under(top, strings.TrimPrefix(link, "gitdir: "))
 	} else if dirs.Exists(dotGit) {
 		l.gitDir = dotGit
 	}
-	l.commonDir = resolvePath(l.gitDir, firstLine(filepath.Join(l.gitDir, "commondir")))
+	l.commonDir = dirs.Under(l.gitDir, firstLine(filepath.Join(l.gitDir, "commondir")))
 
 	_, err = os.Stat(filepath.Join(l.gitDir, head))
 	if errors.Is(err, fs.ErrPermission) {
@@ -123,11 +123,4 @@ func firstLine(path string) string {
 	data, _ := os.ReadFile(path)
 	line, _, _ := strings.Cut(string(data), "\n")
 	return strings.TrimSpace(line)
-}
-
-func resolvePath(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }

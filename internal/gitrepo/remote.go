@@ -14,6 +14,7 @@ import (
 	"fixup/internal/sys/atomicfile"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 )
 
 const (
@@ -166,7 +167,7 @@ func (r *remote) fetchCommits(ids []ID) {
 // fetchHistory gets commits without their files. Each gets a name in the cache, so that later fetches offer it.
 func (r *remote) fetchHistory(commits []ID, depth string) error {
 	var refspecs []string
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(commits))) {
+	for _, id := range lists.Distinct(commits) {
 		refspecs = append(refspecs, fmt.Sprintf("+%s:refs/kept/%[1]s", id))
 	}
 	return r.changeCache(func() error {

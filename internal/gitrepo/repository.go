@@ -9,8 +9,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
+
+	"fixup/internal/sys/lists"
 )
 
 // Network says how servers may be used. The zero value forbids it.
@@ -139,7 +140,7 @@ func (r *Repository) Lacking(ids ...ID) []ID {
 		return nil
 	}
 	var lacking []ID
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+	for _, id := range lists.Distinct(ids) {
 		if _, err := r.readHeld(id); id != "" && errors.Is(err, ErrMissing) {
 			lacking = append(lacking, id)
 		}

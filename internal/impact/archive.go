@@ -12,6 +12,7 @@ import (
 
 	"fixup/internal/compiler"
 	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc"
 )
 
@@ -51,7 +52,7 @@ func (p *project) findInputs(ctx context.Context, l *link, objects bytecode) {
 		if arg.Role != compiler.Input && arg.Name != "-l" || l.inputs[at] != nil {
 			continue
 		}
-		files := []string{compiler.Under(l.dir, arg.Value)}
+		files := []string{dirs.Under(l.dir, arg.Value)}
 		if isArchive(arg) {
 			dir := filepath.Join(p.folder("members", l.id), strconv.Itoa(at))
 			files = l.side[faultySide].members(ctx, l.fileOf(arg), objects, dir)
@@ -69,7 +70,7 @@ func (p *project) findInputs(ctx context.Context, l *link, objects bytecode) {
 // fileOf returns the file that an input or an -l names, or "" for a library that is in none of the link's -L folders.
 func (l *link) fileOf(arg compiler.Arg) string {
 	if arg.Role == compiler.Input {
-		return compiler.Under(l.dir, arg.Value)
+		return dirs.Under(l.dir, arg.Value)
 	}
 	for _, dir := range l.searchDirs("-L")[1:] {
 		library := filepath.Join(dir, "lib"+arg.Value)
@@ -92,7 +93,7 @@ func (t toolchain) members(ctx context.Context, archive string, objects bytecode
 	ar := t.archiver(ctx)
 	names, err := ar.list(ctx, archive)
 	isKnown := func(name string) bool { return objects[filepath.Base(name)] != nil }
-	isDistinct := len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names)
+	isDistinct := len(lists.Distinct(names)) == len(names)
 	if err != nil || !slices.ContainsFunc(names, isKnown) || !isDistinct {
 		return nil
 	}
@@ -103,7 +104,7 @@ func (t toolchain) members(ctx context.Context, archive string, objects bytecode
 		}
 	}
 	for i, name := range names {
-		names[i] = compiler.Under(dir, name)
+		names[i] = dirs.Under(dir, name)
 	}
 	return names
 }

@@ -15,6 +15,7 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc"
 	"fixup/internal/sys/shell"
 )
@@ -200,7 +201,7 @@ func withStamps(paths []string) []string {
 		}
 		all = append(all, filepath.Join(dir, withoutEnding(filepath.Base(path))+".lo"))
 	}
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(all))), func(path string) bool {
+	return slices.DeleteFunc(lists.Distinct(all), func(path string) bool {
 		return !dirs.Exists(path)
 	})
 }

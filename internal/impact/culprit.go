@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"fixup/internal/sys/bisect"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc"
 )
 
@@ -104,7 +105,7 @@ func narrow(suspects []string, try trial) (culprits []string, err error) {
 		}
 		culprits = append(culprits, group...)
 		isFound := func(file string) bool { return slices.Contains(group, file) }
-		suspects = slices.DeleteFunc(slices.Clone(suspects), isFound)
+		suspects = lists.Without(suspects, isFound)
 		if fails, err = try.steadily(suspects); err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"fixup/internal/compiler"
 	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc"
 	"fixup/registry"
 )
@@ -33,13 +34,13 @@ func (p *products) noteArchiver(started proc.Exec) {
 	if at < 0 {
 		return
 	}
-	archive := compiler.Under(started.Dir, words[at])
+	archive := dirs.Under(started.Dir, words[at])
 	if !isUnder(archive, ".", started.Dir) {
 		return
 	}
 	files := p.archived[archive]
 	for _, word := range words[at+1:] {
-		if file := compiler.Under(started.Dir, word); p.isNew(file) {
+		if file := dirs.Under(started.Dir, word); p.isNew(file) {
 			files = append(files, file)
 		}
 	}
@@ -101,7 +102,7 @@ func (p *products) olderMembers(ctx context.Context, archive string) []string {
 		files = slices.Concat(slices.Collect(maps.Values(p.archived))...)
 	}
 	newOnes := map[string]int{}
-	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
+	for _, file := range lists.Distinct(files) {
 		newOnes[filepath.Base(file)]++
 	}
 	var older []string

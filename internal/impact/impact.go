@@ -14,6 +14,7 @@ import (
 
 	"fixup/internal/compiler"
 	"fixup/internal/impact/code"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc"
 	"fixup/registry"
 )
@@ -197,7 +198,7 @@ func (f *File) add(u *unit) {
 		f.State = Touched
 		f.Obstacle = nil
 		f.Compile = cmp.Or(f.Compile, u.command())
-		f.Fixes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Fixes, u.fixes))))
+		f.Fixes = lists.Distinct(slices.Concat(f.Fixes, u.fixes))
 		for _, symbol := range u.symbols {
 			if !slices.ContainsFunc(f.Symbols, func(known code.Symbol) bool { return known.Name == symbol.Name }) {
 				f.Symbols = append(f.Symbols, symbol)

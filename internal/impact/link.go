@@ -12,6 +12,7 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/impact/code"
 	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc"
 	"fixup/internal/sys/shell"
 	"fixup/registry"
@@ -107,7 +108,7 @@ func (p *pair) keepsLinkAssembly() bool {
 
 // compareLinks gives a state to the units whose code is made at a link.
 func (p *project) compareLinks(ctx context.Context) {
-	pending := slices.DeleteFunc(slices.Clone(p.units), func(u *unit) bool { return u.state != "" || u.isHeader })
+	pending := lists.Without(p.units, func(u *unit) bool { return u.state != "" || u.isHeader })
 	if len(pending) == 0 {
 		return
 	}
@@ -159,7 +160,7 @@ func blame(symbols []code.Symbol, units []*unit, l *link) error {
 		isTraced := false
 		for _, u := range units {
 			isSource := func(file string) bool {
-				return compiler.Under(u.dir, file) == u.file || compiler.Under(l.dir, file) == u.file
+				return dirs.Under(u.dir, file) == u.file || dirs.Under(l.dir, file) == u.file
 			}
 			if slices.ContainsFunc(symbol.Files, isSource) {
 				isTraced = true

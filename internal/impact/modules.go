@@ -11,6 +11,8 @@ import (
 
 	"fixup/internal/compiler"
 	"fixup/internal/impact/fortran"
+	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/parallel"
 	"fixup/registry"
 )
@@ -18,8 +20,8 @@ import (
 // findModuleProviders gives each Fortran unit those that make the modules that it uses.
 // A module that the project does not make, such as MPI's, is read from where it lies.
 func (p *project) findModuleProviders(ctx context.Context) {
-	units := slices.DeleteFunc(slices.Clone(p.units), func(u *unit) bool {
-		return u.source.Language != registry.Fortran
+	units := lists.Filter(p.units, func(u *unit) bool {
+		return u.source.Language == registry.Fortran
 	})
 	scans := make([]fortran.Modules, len(units))
 	faults := make([]error, len(units))
@@ -71,7 +73,7 @@ func (p *project) scanModules(ctx context.Context, u *unit) (fortran.Modules, er
 // moduleDir is where the unit's own command writes its modules.
 func (u *unit) moduleDir() string {
 	dir, _ := u.flags.Last("-J")
-	return compiler.Under(u.dir, dir)
+	return dirs.Under(u.dir, dir)
 }
 
 // nearest chooses among the makers of one module the one whose file the compiler would find first.

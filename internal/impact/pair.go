@@ -91,7 +91,7 @@ func (p *pairs) behind(ctx context.Context, command compiler.Command, env []stri
 	words := compiler.WithoutLaunchers(command.Words)
 	program := words[0]
 	if strings.Contains(program, "/") {
-		program = compiler.Under(command.Dir, program)
+		program = dirs.Under(command.Dir, program)
 	}
 	key := strings.Join(append([]string{program}, env...), "\x00")
 	found, ok := p.drivers[key]
@@ -209,7 +209,7 @@ func (p *pair) useReference() error {
 // withoutFixedCompiler drops the -B by which a command already chooses rebuilt programs.
 func withoutFixedCompiler(args compiler.Args, dir string) compiler.Args {
 	return args.Filter(func(arg compiler.Arg) bool {
-		return arg.Name != "-B" || !dirs.Exists(filepath.Join(compiler.Under(dir, arg.Value), fixed.ManifestName))
+		return arg.Name != "-B" || !dirs.Exists(filepath.Join(dirs.Under(dir, arg.Value), fixed.ManifestName))
 	})
 }
 

@@ -34,14 +34,14 @@ func (p *project) findHeaderProviders() {
 // GCC's -include names it without its ending. Clang's -include-pch names the file itself.
 func (s *setup) headerAmong(headers map[string]*unit) (header *unit, at int) {
 	for at, arg := range s.flags {
-		if header := headers[compiler.Under(s.dir, arg.Value)]; header != nil {
+		if header := headers[dirs.Under(s.dir, arg.Value)]; header != nil {
 			return header, at
 		}
 		if arg.Name != "-include" {
 			continue
 		}
 		for _, dir := range s.searchDirs("-iquote", "-I") {
-			if header := headers[compiler.Under(dir, arg.Value)+".gch"]; header != nil {
+			if header := headers[dirs.Under(dir, arg.Value)+".gch"]; header != nil {
 				return header, at
 			}
 		}
@@ -57,7 +57,7 @@ func (s *setup) searchDirs(options ...string) []string {
 	for _, option := range options {
 		for _, arg := range s.flags {
 			if arg.Name == option {
-				found = append(found, compiler.Under(s.dir, arg.Value))
+				found = append(found, dirs.Under(s.dir, arg.Value))
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"fixup/internal/override/store"
 	"fixup/internal/override/wrapper"
 	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc"
 	"fixup/registry"
 )
@@ -99,9 +100,7 @@ func (n *Need) wantsHooks() bool {
 // plainFirst puts a compiler before the scripts around it, so that it is its rules that a call by full path gets.
 func plainFirst(needs []*Need) []*Need {
 	isScript := func(need *Need) bool { return need.Compiler.Wrapped }
-	plain := slices.DeleteFunc(slices.Clone(needs), isScript)
-	scripts := slices.DeleteFunc(slices.Clone(needs), func(need *Need) bool { return !isScript(need) })
-	return append(plain, scripts...)
+	return append(lists.Without(needs, isScript), lists.Filter(needs, isScript)...)
 }
 
 func canHook(cc *compiler.Compiler) bool { return cc.Proper("cc1") != "" && cc.LibDir != "" }
@@ -159,7 +158,7 @@ func (in installer) missed(ctx context.Context, installs []hooked, mirror string
 	if mirror != "" {
 		env = append(env, execPrefix+"="+mirror)
 	}
-	return slices.DeleteFunc(slices.Clone(installs), func(install hooked) bool {
+	return lists.Without(installs, func(install hooked) bool {
 		return in.reaches(ctx, install.cc, []string{install.cc.Inner}, env)
 	})
 }

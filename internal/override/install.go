@@ -13,6 +13,7 @@ import (
 	"fixup/internal/override/store"
 	"fixup/internal/override/wrapper"
 	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -141,9 +142,7 @@ func (p *program) displacesAnother() bool {
 }
 
 func (s *Setup) addTo(list, item string) {
-	if !slices.Contains(s.Lists[list], item) {
-		s.Lists[list] = append(s.Lists[list], item)
-	}
+	s.Lists[list] = lists.AppendNew(s.Lists[list], item)
 }
 
 func (in installer) driverPlan(found *program) wrapper.Plan {

@@ -6,6 +6,7 @@ import (
 	"fixup/internal/builddir"
 	"fixup/internal/compiler"
 	"fixup/internal/override/wrapper"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -137,7 +138,7 @@ func (n *Notice) add(need *Need, all []*Need) {
 			n.addUnprotected(bug, title)
 		}
 		if bug.Entry.Kind == registry.WrongCode && bug.Rebuildable {
-			n.Rebuildable = withOnce(n.Rebuildable, need.driver())
+			n.Rebuildable = lists.AppendNew(n.Rebuildable, need.driver())
 		}
 	}
 	isListed := func(other Rebuilt) bool { return other.Dir == need.Fixed.Dir }
@@ -177,7 +178,7 @@ func withItem(items []Item, item Item, title string) []Item {
 		at = len(items)
 		items = append(items, item)
 	}
-	items[at].Compilers = withOnce(items[at].Compilers, title)
+	items[at].Compilers = lists.AppendNew(items[at].Compilers, title)
 	return items
 }
 
@@ -188,19 +189,12 @@ func (n *Notice) addUnprotected(bug Bug, title string) {
 		n.Unprotected = append(n.Unprotected, Unprotected{ID: bug.Entry.ID})
 	}
 	unprotected := &n.Unprotected[at]
-	unprotected.Compilers = withOnce(unprotected.Compilers, title)
+	unprotected.Compilers = lists.AppendNew(unprotected.Compilers, title)
 	unprotected.Partly = len(bug.Rules) > 0
 	if bug.Withheld != nil {
 		unprotected.Avoidable = true
 		unprotected.OptIn = bug.Withheld.Override.OptIn
 	}
-}
-
-func withOnce(list []string, item string) []string {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
 }
 
 // clashes compares rules as the wrapper would apply them: what is on every line is never undone by a retry.
@@ -231,5 +225,5 @@ func undoes(family registry.Family, winner, loser registry.Override) bool {
 }
 
 func only(rules []wrapper.Rule, when wrapper.When) []wrapper.Rule {
-	return slices.DeleteFunc(slices.Clone(rules), func(rule wrapper.Rule) bool { return rule.When != when })
+	return lists.Filter(rules, func(rule wrapper.Rule) bool { return rule.When == when })
 }

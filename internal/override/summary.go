@@ -7,6 +7,7 @@ import (
 
 	"fixup/internal/override/wrapper"
 	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -54,13 +55,13 @@ func (s *Setup) summarise(session wrapper.Session) *Summary {
 		case wrapper.Seen:
 			summary.Calls++
 			if event.Compiler != "" { // release 0.1.0's wrappers do not say
-				summary.Used = withOnce(summary.Used, event.Compiler)
+				summary.Used = lists.AppendNew(summary.Used, event.Compiler)
 			}
 		case wrapper.Stale:
 			summary.Calls++
-			summary.Stale = withOnce(summary.Stale, event.Program)
+			summary.Stale = lists.AppendNew(summary.Stale, event.Program)
 		case wrapper.Unhooked:
-			unhooked = withOnce(unhooked, event.Program)
+			unhooked = lists.AppendNew(unhooked, event.Program)
 		default:
 			changes.count(event)
 		}
@@ -68,7 +69,7 @@ func (s *Setup) summarise(session wrapper.Session) *Summary {
 	summary.Changes = changes.list()
 	for _, driver := range unhooked {
 		if need := s.needWithoutHooks(driver); need != nil {
-			summary.Used = withOnce(summary.Used, need.driver())
+			summary.Used = lists.AppendNew(summary.Used, need.driver())
 		} else {
 			summary.Unexamined = append(summary.Unexamined, driver)
 		}

@@ -17,6 +17,7 @@ import (
 	"fixup/internal/fetch"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc"
 	"fixup/registry"
 )
@@ -197,5 +198,5 @@ func scopeOf(entries ...*registry.Entry) check.Scope {
 
 func failing(findings []diagnose.Finding) []diagnose.Finding {
 	passes := func(finding diagnose.Finding) bool { return !finding.Verdict.Fails() }
-	return slices.DeleteFunc(slices.Clone(findings), passes)
+	return lists.Without(findings, passes)
 }

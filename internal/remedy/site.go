@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"fixup/internal/check"
 	"fixup/internal/compiler"
 	"fixup/internal/diagnose"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -57,7 +57,7 @@ func toRepair(targets compiler.Targets) []*compiler.Compiler {
 	if !targets.Scanned {
 		return all[:min(1, len(all))]
 	}
-	gccs := slices.DeleteFunc(slices.Clone(all), func(cc *compiler.Compiler) bool { return cc.Family != registry.GCC })
+	gccs := lists.Filter(all, func(cc *compiler.Compiler) bool { return cc.Family == registry.GCC })
 	if len(gccs) == 0 {
 		return all
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"fixup/internal/compiler"
+	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
 	"fixup/internal/sys/proc"
 	"fixup/registry"
@@ -44,7 +45,7 @@ func (c Command) prepare() (*compile, error) {
 	}
 	program := words[0]
 	if strings.Contains(program, "/") {
-		program = compiler.Under(dir, program)
+		program = dirs.Under(dir, program)
 	}
 	program, err = proc.LookPath(program)
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"fixup/internal/sys/lists"
 )
 
 // A cure needs ProofRepeats passes with it and as many failures without it, none of them borrowed from the
@@ -88,5 +90,5 @@ func (p *prover) prove(ctx context.Context, flags []string) error {
 
 // failures are the plain runs that failed.
 func (p *prover) failures() []Failure {
-	return slices.DeleteFunc(slices.Clone(p.plain), Failure.passed)
+	return lists.Without(p.plain, Failure.passed)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fixup/internal/sys/bisect"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -120,7 +121,7 @@ func (s *searcher) within(ctx context.Context, flags []string, splits int) ([]st
 	}
 	// A release that lacks a flag quotes it.
 	output := failure.Process.Output()
-	accepted := slices.DeleteFunc(slices.Clone(flags), func(flag string) bool {
+	accepted := lists.Without(flags, func(flag string) bool {
 		return strings.Contains(output, "'"+strings.TrimPrefix(flag, llvmOption)+"'")
 	})
 	if len(accepted) < len(flags) {
@@ -142,5 +143,5 @@ func (s *searcher) narrow(ctx context.Context, flags []string) ([]string, error)
 }
 
 func without(flags, unwanted []string) []string {
-	return slices.DeleteFunc(slices.Clone(flags), func(flag string) bool { return slices.Contains(unwanted, flag) })
+	return lists.Without(flags, func(flag string) bool { return slices.Contains(unwanted, flag) })
 }

@@ -12,6 +12,7 @@ import (
 
 	"fixup/internal/compiler"
 	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc"
 	"fixup/internal/triage/mirror"
 )
@@ -137,7 +138,7 @@ func (r *runner) newWorkspace(ctx context.Context) (*workspace, error) {
 		return nil, err
 	}
 	w := &workspace{compile: r.compile, tree: mirror.New(filepath.Join(home, "root")), products: r.products()}
-	w.env = slices.DeleteFunc(slices.Clone(r.env), func(setting string) bool {
+	w.env = lists.Without(r.env, func(setting string) bool {
 		name, _, _ := strings.Cut(setting, "=")
 		return slices.Contains(dependencyVariables, name)
 	})

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -16,6 +15,7 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc"
 	"fixup/registry"
 	"fixup/registry/fixes"
@@ -125,9 +125,7 @@ func (r Request) waivers(ctx context.Context, known *registry.Registry, find pat
 	var waivers []registry.Waiver
 	for _, entry := range entries {
 		waiver := registry.Waiver{ID: entry.ID, Target: target, By: apply.CurrentUser()}
-		if !slices.Contains(waivers, waiver) {
-			waivers = append(waivers, waiver)
-		}
+		waivers = lists.AppendNew(waivers, waiver)
 	}
 	return waivers, nil
 }

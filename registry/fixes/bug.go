@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 	"fixup/registry/version"
 )
@@ -70,7 +71,7 @@ func (b *Bug) Kind() registry.Kind { return worstKind(b.Sightings) }
 // KindOn is the worst that the bug was seen to do on one release, or "" if it was not seen there.
 func (b *Bug) KindOn(release version.Version, arch registry.Arch) registry.Kind {
 	elsewhere := func(s Sighting) bool { return s.Arch != arch || !s.On(release) }
-	return worstKind(slices.DeleteFunc(slices.Clone(b.Sightings), elsewhere))
+	return worstKind(lists.Without(b.Sightings, elsewhere))
 }
 
 // On reports whether the release is among the sighting's.

@@ -9,6 +9,7 @@ import (
 
 	"fixup/internal/evidence/replay"
 	"fixup/internal/evidence/replay/dejagnu"
+	"fixup/internal/sys/lists"
 	"fixup/registry/fixes"
 	"fixup/registry/version"
 )
@@ -50,7 +51,7 @@ func (s *survey) run(ctx context.Context) error {
 // branch returns the compilers of one major release, newest first.
 func (s *survey) branch(major int) []*replay.Runner {
 	isOther := func(r *replay.Runner) bool { return r.Compiler.Version[0] != major }
-	return slices.DeleteFunc(slices.Clone(s.compilers), isOther)
+	return lists.Without(s.compilers, isOther)
 }
 
 // references are the newest release of the compiler's own branch, that of the next, and the newest of all.

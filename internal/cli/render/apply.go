@@ -11,6 +11,7 @@ import (
 	"fixup/internal/document"
 	"fixup/internal/remedy"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/shell"
 	"fixup/registry"
 )
@@ -172,9 +173,7 @@ func (b *Batch) add(receipt *apply.Receipt) {
 	earlier.Repairs = append(earlier.Repairs, receipt.Repairs...)
 	earlier.Diff += receipt.Diff
 	for _, note := range receipt.Notes {
-		if !slices.Contains(earlier.Notes, note) {
-			earlier.Notes = append(earlier.Notes, note)
-		}
+		earlier.Notes = lists.AppendNew(earlier.Notes, note)
 	}
 }
 

@@ -2,8 +2,9 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strings"
+
+	"fixup/internal/sys/lists"
 )
 
 // Count gives "1 file" or "2 files".
@@ -16,7 +17,7 @@ func Count(n int, singular, plural string) string {
 
 // joinNonEmpty joins the parts that are not empty.
 func joinNonEmpty(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
+	return strings.Join(lists.Without(parts, func(part string) bool { return part == "" }), separator)
 }
 
 // commas lists words or releases.

@@ -8,6 +8,7 @@ import (
 
 	"fixup/internal/compiler"
 	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -59,7 +60,7 @@ func inLibstdcxx(source string) []string {
 // FlagsToUse returns, for C and C++, the flags under which the compiler takes its fixed headers from another folder.
 func FlagsToUse(cc *compiler.Compiler, other string) map[registry.Language][]string {
 	live := Dir(cc)
-	isFixed := func(dir string) bool { return dir == live || strings.HasPrefix(dir, live+"/") }
+	isFixed := func(dir string) bool { return dirs.Holds(live, dir) }
 	// A multiarch subfolder is searched before the folder itself.
 	replacements := []string{other}
 	for _, dir := range slices.Concat(cc.Includes[registry.C], cc.AbsentIncludes) {
@@ -69,7 +70,7 @@ func FlagsToUse(cc *compiler.Compiler, other string) map[registry.Language][]str
 	}
 	flags := map[registry.Language][]string{}
 	for language, searched := range cc.Includes {
-		searched = slices.DeleteFunc(slices.Clone(searched), isFixed)
+		searched = lists.Without(searched, isFixed)
 		searched = slices.Insert(searched, slices.Index(searched, ownDir(cc))+1, replacements...)
 		flags[language] = []string{"-nostdinc"}
 		for _, dir := range searched {

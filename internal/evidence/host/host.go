@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -49,7 +50,7 @@ func (h Host) Kind() string {
 // Lacks returns those of the features that the CPU does not have.
 func (h Host) Lacks(features []string) []string {
 	has := func(feature string) bool { return slices.Contains(h.Features, feature) }
-	return slices.DeleteFunc(slices.Clone(features), has)
+	return lists.Without(features, has)
 }
 
 // firstBlock stops at the first blank line, because the kernel takes long to describe hundreds of cores.

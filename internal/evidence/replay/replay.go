@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"fixup/internal/evidence/replay/dejagnu"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/parallel"
 	"fixup/registry"
 )
@@ -107,7 +108,7 @@ func (r Replay) try(ctx context.Context, fix Fix, t task) (Trial, error) {
 		return trial.notTried(OtherLanguage, ""), nil
 	}
 	lacksLanguage := func(reference *Runner) bool { return reference.works[t.language] == nil }
-	r.References = slices.DeleteFunc(slices.Clone(r.References), lacksLanguage)
+	r.References = lists.Without(r.References, lacksLanguage)
 	test, err := dejagnu.Read(r.tree(), t.test, t.language, major(r.Source.Version))
 	var jobs []dejagnu.Job
 	if err == nil {

@@ -13,6 +13,7 @@ import (
 	"fixup/internal/evidence/host"
 	"fixup/internal/evidence/replay/dejagnu"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc"
 	"fixup/registry"
 )
@@ -120,7 +121,7 @@ func (r *Runner) nativeMacros(ctx context.Context) compiler.Macros {
 // canRun reports whether this machine has every instruction set that the flags turn on.
 func (r *Runner) canRun(ctx context.Context, flags []string) bool {
 	isOther := func(flag string) bool { return !strings.HasPrefix(flag, "-m") }
-	machineFlags := slices.DeleteFunc(slices.Clone(flags), isOther)
+	machineFlags := lists.Without(flags, isOther)
 	if r.target.Native == nil || len(machineFlags) == 0 {
 		return r.target.Native != nil
 	}

@@ -18,6 +18,7 @@ import (
 
 	"fixup/internal/evidence/replay/dejagnu"
 	"fixup/internal/gccsource"
+	"fixup/internal/sys/cache"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/proc"
 	"fixup/registry/version"
@@ -126,11 +127,12 @@ func isNeeded(name string) bool {
 // cacheFolder returns a folder of the cache that can be written, or "" if there is to be none.
 func cacheFolder(name string) string {
 	top, err := dirs.CacheDir()
-	if err != nil || os.Getenv("FIXUP_NO_CACHE") != "" {
+	if err != nil || cache.Disabled() {
 		return ""
 	}
 	dir := filepath.Join(top, "replay", name)
-	if os.MkdirAll(dir, 0o700) != nil || !dirs.IsOwn(dirs.Real(dir)) { // sudo may have kept HOME
+	err = os.MkdirAll(dir, 0o700)
+	if err != nil || !dirs.IsOwn(dirs.Real(dir)) { // sudo may have kept HOME
 		return ""
 	}
 	return dir
@@ -141,10 +143,5 @@ const maxUnused = 30 * 24 * time.Hour
 // markUsed keeps an item in its cache folder, and removes the others that have long gone unused.
 func markUsed(item string) {
 	dirs.Touch(item)
-	others, _ := os.ReadDir(filepath.Dir(item))
-	for _, other := range others {
-		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > maxUnused {
-			_ = os.RemoveAll(filepath.Join(filepath.Dir(item), other.Name()))
-		}
-	}
+	dirs.RemoveOlder(filepath.Dir(item), maxUnused)
 }

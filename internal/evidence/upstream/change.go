@@ -11,6 +11,7 @@ import (
 
 	"fixup/internal/gitrepo"
 	"fixup/internal/patch"
+	"fixup/internal/sys/lists"
 )
 
 // change is a patch, or what a commit did, as it is looked for through one repository.
@@ -160,7 +161,7 @@ func commitChange(repo *gitrepo.Repository, commit *gitrepo.Commit) (*change, er
 	if err != nil || len(files) > maxCommitFiles {
 		return nil, err
 	}
-	if code := slices.DeleteFunc(slices.Clone(files), isIncidental); len(code) > 0 {
+	if code := lists.Without(files, isIncidental); len(code) > 0 {
 		files = code
 	}
 	text, err := unifiedDiff(repo, files)

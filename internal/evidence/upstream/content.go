@@ -7,6 +7,7 @@ import (
 
 	"fixup/internal/gitrepo"
 	"fixup/internal/patch"
+	"fixup/internal/sys/lists"
 )
 
 // source gives a tree to the patch engine.
@@ -53,7 +54,7 @@ func (c *change) locate(tree gitrepo.ID, name string) (treeFile, error) {
 	}
 	// A namesake does not stand in for a file that the patch names too.
 	isNamed := func(alias string) bool { return slices.Contains(c.paths, alias) }
-	return firstOf(c.repo, tree, name, slices.DeleteFunc(slices.Clone(c.aliases[name]), isNamed))
+	return firstOf(c.repo, tree, name, lists.Without(c.aliases[name], isNamed))
 }
 
 // snapshot is a change's files in one commit, by the patch's names for them.

@@ -12,6 +12,7 @@ import (
 	"fixup/internal/gitrepo"
 	"fixup/internal/patch"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 	"fixup/registry/fixes"
 )
@@ -178,7 +179,7 @@ func (s *survey) addEntries(ctx context.Context) error {
 	isKind := func(name registry.TreeName) bool { return slices.Contains(kinds, name) }
 	entries := s.Entries
 	if s.All {
-		entries = slices.DeleteFunc(slices.Clone(s.Registry.Entries), func(entry *registry.Entry) bool {
+		entries = lists.Without(s.Registry.Entries, func(entry *registry.Entry) bool {
 			trees := treesOf(entry)
 			if s.Repository == "" {
 				return len(trees) == 0 || s.Registry.Tree(trees[0]).Repository == ""

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
+
+	"fixup/internal/sys/lists"
 )
 
 type digest [sha256.Size]byte
@@ -120,9 +122,7 @@ func (s *Symbol) addCode(body []statement, files map[int]string) {
 		if _, isLabel := instruction.label(); file == "" || isLabel || instruction.text[0] == '.' {
 			continue
 		}
-		if !slices.Contains(s.Files, file) {
-			s.Files = append(s.Files, file)
-		}
+		s.Files = lists.AppendNew(s.Files, file)
 	}
 	// The label itself still has the place of the function before.
 	if at := slices.IndexFunc(body, startsBody); s.File == "" && at >= 0 {

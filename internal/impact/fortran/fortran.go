@@ -13,6 +13,7 @@ import (
 
 	"fixup/internal/compiler"
 	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 )
 
 // maxLineBytes bounds a line of source. The standard allows 10,000 characters.
@@ -47,8 +48,8 @@ func IsFixedForm(source compiler.Source, flags compiler.Args) bool {
 func Scan(path string, isFixedForm bool, includeDirs []string) (Modules, error) {
 	s := scanner{isFixedForm: isFixedForm, includeDirs: includeDirs, seen: map[string]bool{}}
 	err := s.scanFile(path)
-	defined := slices.Compact(slices.Sorted(slices.Values(s.Defined)))
-	used := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(s.Used))), func(name string) bool {
+	defined := lists.Distinct(s.Defined)
+	used := slices.DeleteFunc(lists.Distinct(s.Used), func(name string) bool {
 		_, isOwn := slices.BinarySearch(defined, name)
 		return isOwn
 	})
@@ -162,7 +163,7 @@ func (s *scanner) included(line string) (path string, ok bool) {
 	}
 	name := strings.Trim(line[len(keyword):], " \t'\"")
 	for _, dir := range s.includeDirs {
-		if path := compiler.Under(dir, name); dirs.Exists(path) && !dirs.IsDir(path) {
+		if path := dirs.Under(dir, name); dirs.Exists(path) && !dirs.IsDir(path) {
 			return path, true
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 	"fixup/registry/fixes"
 	"fixup/registry/version"
@@ -16,7 +17,7 @@ import (
 func Bugs(known *registry.Registry, names []string) ([]*registry.Entry, error) {
 	if len(names) == 0 {
 		isForLink := func(remedy *registry.Remedy) bool { return remedy.Link }
-		return slices.DeleteFunc(slices.Clone(known.Entries), func(entry *registry.Entry) bool {
+		return lists.Without(known.Entries, func(entry *registry.Entry) bool {
 			isUsual := entry.Kind == registry.WrongCode && !entry.OnRequest
 			return !isUsual || !leavesMarks(entry) || slices.ContainsFunc(entry.Remedies, isForLink)
 		}), nil

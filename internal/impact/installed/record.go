@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"fixup/internal/easyconfig"
+	"fixup/internal/sys/dirs"
 	"fixup/registry"
 	"fixup/registry/version"
 )
@@ -52,7 +53,7 @@ func readRecord(dir string, entries []fs.DirEntry) (*Record, error) {
 			}
 		case ".spack":
 			path := filepath.Join(dir, ".spack", "spec.json")
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			if dirs.IsFile(path) {
 				return readSpec(path)
 			}
 		}

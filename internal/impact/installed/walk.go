@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -48,7 +47,7 @@ func newWalker(ctx context.Context, folders []string, progress func(string)) (*w
 		realPaths[i] = dirs.Real(dirs.Absolute(folder))
 	}
 	for i, folder := range folders {
-		holds := func(other string) bool { return other != realPaths[i] && isUnder(other, realPaths[i]) }
+		holds := func(other string) bool { return other != realPaths[i] && dirs.Holds(other, realPaths[i]) }
 		if slices.ContainsFunc(realPaths, holds) || slices.Contains(w.covered, realPaths[i]) {
 			continue
 		}
@@ -58,15 +57,11 @@ func newWalker(ctx context.Context, folders []string, progress func(string)) (*w
 	return w, nil
 }
 
-func isUnder(dir, path string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-}
-
 // walk returns every install, and every other folder with files. It closes the channel of batches.
 func (w *walker) walk() []*Install {
 	defer close(w.batches)
 	for _, root := range w.roots {
-		if info, err := os.Stat(root); err == nil && info.Mode().IsRegular() {
+		if dirs.IsFile(root) {
 			w.batches <- batch{w.begin(root, nil), filepath.Dir(root), []string{filepath.Base(root)}}
 		} else {
 			w.folder(root, nil)
@@ -151,7 +146,7 @@ func (w *walker) installAt(dir string, entries []fs.DirEntry, within *Install) *
 // link follows a link to a folder that the scan would not reach otherwise.
 func (w *walker) link(path string, within *Install) {
 	target := dirs.Real(dirs.Absolute(path))
-	overlaps := func(dir string) bool { return isUnder(dir, target) || isUnder(target, dir) }
+	overlaps := func(dir string) bool { return dirs.Holds(dir, target) || dirs.Holds(target, dir) }
 	if dirs.IsDir(target) && !slices.ContainsFunc(w.covered, overlaps) {
 		w.covered = append(w.covered, target)
 		w.folder(path, within)

@@ -16,6 +16,7 @@ import (
 	"fixup/internal/override/wrapper"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/shell"
 	"fixup/registry"
 	"fixup/registry/version"
@@ -57,7 +58,7 @@ func (e *exporter) writeSpack(ctx context.Context) error {
 		isBuiltIn := f.remedy.Layer == registry.BuiltIn
 		return f.entry.Kind == registry.BuildOfGCC && isBuiltIn && !selection.Requested(f.entry)
 	})
-	trees := slices.DeleteFunc(slices.Clone(selection.Known.Trees), func(tree *registry.Tree) bool {
+	trees := lists.Without(selection.Known.Trees, func(tree *registry.Tree) bool {
 		return tree.Spack == "" || e.Recipe != "" && tree.Spack != e.Recipe
 	})
 	if e.Recipe != "" && len(trees) == 0 {
@@ -204,9 +205,7 @@ func writeFlags(out *script, need *override.Need) {
 			mark := unprovenMark(slices.ContainsFunc(need.Bugs, isUnproven))
 			out.comment(indent, id, ": ", cmp.Or(rule.Override.Cost, change), mark)
 			for _, key := range spackKeys(rule.Override) {
-				if !slices.Contains(flags[key], words) {
-					flags[key] = append(flags[key], words)
-				}
+				flags[key] = lists.AppendNew(flags[key], words)
 			}
 		}
 	}
@@ -235,7 +234,7 @@ func (f fix) isSpacksOwn() bool { return strings.Contains(f.files[0].ref.Reposit
 
 // writePatchLines gives each release at most one of an entry's alternatives, and none where Spack has its own.
 func (e *exporter) writePatchLines(out *script, all []fix, name string) error {
-	all = slices.DeleteFunc(slices.Clone(all), func(f fix) bool { return f.tree.Spack != name })
+	all = lists.Filter(all, func(f fix) bool { return f.tree.Spack == name })
 	// Two entries may share a file.
 	byFile := map[string]version.Ranges{}
 	for _, alternatives := range byEntry(all) {

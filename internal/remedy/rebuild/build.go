@@ -184,7 +184,7 @@ func (b *building) proveFixes(ctx context.Context, dir string) (err error) {
 	if b.report.Soundness, err = b.prover.Sound(ctx, dir, fixed.Names(b.AllFixes)); err != nil {
 		return err
 	}
-	digest, err := dirs.Checksum(inDir(dir, b.Programs)...)
+	digest, err := dirs.Checksum(dirs.In(dir, b.Programs...)...)
 	if err != nil {
 		return err
 	}
@@ -197,7 +197,7 @@ func (b *building) proveFixes(ctx context.Context, dir string) (err error) {
 
 // checkLinking reads the real programs, of which the plan had only a forecast.
 func (b *building) checkLinking(dir string) error {
-	linking, err := gccbuild.ReadLinking(inDir(dir, b.Programs)...)
+	linking, err := gccbuild.ReadLinking(dirs.In(dir, b.Programs...)...)
 	if err != nil {
 		return err
 	}
@@ -227,12 +227,4 @@ func (j *Job) describe(dir string) (*fixed.Programs, error) {
 		programs.Sizes[name] = info.Size()
 	}
 	return programs, nil
-}
-
-func inDir(dir string, names []string) []string {
-	paths := make([]string, len(names))
-	for i, name := range names {
-		paths[i] = filepath.Join(dir, name)
-	}
-	return paths
 }

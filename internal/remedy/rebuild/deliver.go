@@ -40,7 +40,7 @@ func (j *Job) Swap(ctx context.Context) (apply.Repair, error) {
 	if err := j.build(ctx); err != nil {
 		return apply.Repair{}, err
 	}
-	digest, err := dirs.Checksum(inDir(j.Compiler.ToolDir, j.Programs)...)
+	digest, err := dirs.Checksum(dirs.In(j.Compiler.ToolDir, j.Programs...)...)
 	if err != nil || digest != j.digest {
 		err = errors.Join(fmt.Errorf("the programs of %s were changed during the build", j.Compiler.Prefix), err)
 		return apply.Repair{}, hint.With(err, "run the command again, to add these fixes to those")

@@ -20,6 +20,7 @@ import (
 	"fixup/internal/remedy/rebuild/origin"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/parallel"
 	"fixup/internal/sys/shell"
 	"fixup/registry"
@@ -129,9 +130,9 @@ func (j *Job) plan(ctx context.Context, own *fixed.Programs) error {
 	}
 	j.Programs = j.recipe.Programs
 	isAbsent := func(name string) bool { return cc.Proper(name) == "" }
-	j.Unrebuilt = slices.DeleteFunc(slices.Clone(otherCompilers), isAbsent)
+	j.Unrebuilt = lists.Without(otherCompilers, isAbsent)
 	j.OldGlibc = j.recipe.Linking.Glibc
-	if j.digest, err = dirs.Checksum(inDir(cc.ToolDir, j.Programs)...); err != nil {
+	if j.digest, err = dirs.Checksum(dirs.In(cc.ToolDir, j.Programs...)...); err != nil {
 		return err
 	}
 	if err := j.findStartUpFiles(); err != nil {
@@ -252,7 +253,7 @@ func (j *Job) findBuilderPatches(earlier *fixed.Programs) error {
 	isGiven := func(one fixed.Patch) bool {
 		return slices.ContainsFunc(given, func(other fixed.Patch) bool { return bytes.Equal(other.Data, one.Data) })
 	}
-	j.BuilderPatches = append(slices.DeleteFunc(slices.Clone(recorded), isGiven), given...)
+	j.BuilderPatches = append(lists.Without(recorded, isGiven), given...)
 	return err
 }
 

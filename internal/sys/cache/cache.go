@@ -18,6 +18,7 @@ import (
 
 	"fixup/internal/sys/atomicfile"
 	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 )
 
 // Cache is a folder of results. A nil Cache remembers nothing.
@@ -29,11 +30,14 @@ type Cache struct {
 	environment []string
 }
 
+// Disabled reports whether the user has asked that no result be remembered.
+func Disabled() bool { return os.Getenv("FIXUP_NO_CACHE") != "" }
+
 // Open returns the user's cache for one kind of machine, as this binary sees it in this environment.
 func Open(hostKind string) *Cache {
 	dir, err := dirs.CacheDir()
 	binary, found := stampOf("/proc/self/exe")
-	if err != nil || !found || os.Getenv("FIXUP_NO_CACHE") != "" {
+	if err != nil || !found || Disabled() {
 		return nil
 	}
 	setting := fmt.Sprintf("%v %d %q", binary, os.Geteuid(), hostKind)
@@ -116,7 +120,7 @@ func (s Slot[Result]) Put(result Result, paths []string) {
 	if s.path == "" {
 		return
 	}
-	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
+	paths = lists.Distinct(paths)
 	paths = slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 	body := bytes.NewBufferString(strings.Join(paths, "\x00") + endOfPaths)
 	if err := gob.NewEncoder(body).Encode(stored[Result]{result}); err != nil {
@@ -139,10 +143,5 @@ func prune(dir string) {
 		return
 	}
 	_ = atomicfile.Write(marker, nil, 0o600)
-	files, _ := os.ReadDir(dir)
-	for _, file := range files {
-		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > maxAge {
-			_ = os.Remove(filepath.Join(dir, file.Name()))
-		}
-	}
+	dirs.RemoveOlder(dir, maxAge)
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -24,6 +23,27 @@ func Exists(path string) bool {
 func IsDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+// IsFile reports whether a path leads to a regular file.
+func IsFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// ReadFile returns the content of a regular file. It refuses at once any other kind, such as a pipe,
+// and one of more than limit bytes.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
+	}
+	return os.ReadFile(path)
 }
 
 // IsOwn reports whether a file is this user's. It does not follow a link.
@@ -61,32 +81,20 @@ func Same(a, b string) bool {
 	return err == nil && os.SameFile(first, second)
 }
 
-// Absolute returns path as it is if there is no current folder to start from.
-func Absolute(path string) string {
-	if whole, err := filepath.Abs(path); err == nil {
-		return whole
-	}
-	return path
-}
-
-// Real resolves links as far as the path exists.
-func Real(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if dir, name := filepath.Split(strings.TrimRight(path, "/")); dir != "" {
-		return filepath.Join(Real(dir), name)
-	}
-	return path
-}
-
-// Stem is a file's name without its folder and its last extension.
-func Stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
-
 // Touch dates a file now, as a mark that it is still in use. A failure only lets it be removed sooner.
 func Touch(path string) {
 	now := time.Now()
 	_ = os.Chtimes(path, now, now)
+}
+
+// RemoveOlder removes, as far as it can, what a folder holds that was last changed or touched more than age ago.
+func RemoveOlder(dir string, age time.Duration) {
+	children, _ := os.ReadDir(dir)
+	for _, child := range children {
+		if info, err := child.Info(); err == nil && time.Since(info.ModTime()) > age {
+			os.RemoveAll(filepath.Join(dir, child.Name()))
+		}
+	}
 }
 
 // Copy makes a new file with the content, mode and time of another.

@@ -15,7 +15,6 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/fixed"
 	"fixup/internal/sys/dirs"
-	"fixup/internal/sys/unpack"
 )
 
 // maxSpecSize bounds a spec.json, which lists every package that the install depends on.
@@ -27,14 +26,9 @@ func spackRecord(cc *compiler.Compiler) string { return filepath.Join(cc.Prefix,
 // for one that Spack downloaded, in its cache.
 func spackPatches(cc *compiler.Compiler) ([]fixed.Patch, error) {
 	spec := filepath.Join(spackRecord(cc), "spec.json")
-	file, err := os.Open(spec)
+	content, err := dirs.ReadFile(spec, maxSpecSize)
 	if err != nil {
 		return nil, err
-	}
-	defer file.Close()
-	content, err := unpack.ReadAtMost(file, maxSpecSize)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", spec, err)
 	}
 	sums, err := patchSums(content)
 	if err != nil {
