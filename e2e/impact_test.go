@@ -289,6 +289,18 @@ func TestImpactUsesTheRebuiltCompiler(t *testing.T) {
 	p.impact().exits(1).compares(1, want)
 }
 
+func TestImpactDistrustsAnObjectMadeWithAWorkaroundByHand(t *testing.T) {
+	t.Parallel()
+	p := newImpactProject(t, "c")
+	// This gives the same code as the workaround, as does a fix that leaves the loop alone.
+	p.reference = condaDriver(p.faulty, "gcc") + " -fno-tree-vectorize"
+	for _, debug := range []string{"", " -g"} {
+		p.database("$CC" + debug + " -O3 -mavx2 -c turn.c")
+		p.bash(t, "$CC -O3 -mavx2 -fno-tree-vectorize -c turn.c"+debug).exits(0)
+		p.against().exits(1).compares(0, map[string]string{"turn.c": "touched turn"})
+	}
+}
+
 func TestImpactIgnoresFixupsOverrides(t *testing.T) {
 	t.Parallel()
 	p := newImpactProject(t, "c")

@@ -9,6 +9,7 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/fixed"
 	"fixup/internal/impact/code"
+	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/parallel"
 	"fixup/registry"
 )
@@ -47,7 +48,7 @@ const sameAsBuilt State = "same as built"
 func (p *project) compareUnit(ctx context.Context, u *unit) {
 	defer os.RemoveAll(p.folder("work", u.id))
 	var fixedObject *code.Object
-	built := p.builtObject(u)
+	built := p.builtObject(ctx, u)
 	if built != nil {
 		fixedObject = p.fixedObject(ctx, u)
 	}
@@ -70,35 +71,6 @@ func (p *project) compareUnit(ctx context.Context, u *unit) {
 		u.symbols = placed(code.Differing(assemblies[:fixedSide], assemblies[fixedSide:]), u.dir)
 		u.fixes = p.fixesThatTouch(ctx, u)
 	}
-}
-
-// isFresh reports whether a unit has an object that is newer than its source, and that was made at no time when an
-// override may have been in force.
-func (p *project) isFresh(u *unit) bool {
-	builtAt := modified(u.output)
-	isStale := builtAt.IsZero() || builtAt.Before(modified(u.file))
-	mayBeWrapped := !p.OverriddenSince.IsZero() && !builtAt.Before(p.OverriddenSince)
-	return u.ident != "" && !isStale && !mayBeWrapped && builtAt.After(u.specsChanged)
-}
-
-// hasOverride reports whether an object's DWARF shows a flag of some remedy that its command lacks.
-func (p *project) hasOverride(u *unit, object *code.Object) bool {
-	own := u.flags.Words()
-	return slices.ContainsFunc(object.Options, func(option string) bool {
-		return p.overrides[option] && !slices.Contains(own, option)
-	})
-}
-
-// builtObject returns the unit's object in the build folder, or nil unless the faulty compiler made it.
-func (p *project) builtObject(u *unit) *code.Object {
-	if !u.hasBuiltObject || p.objectsDiffer.Load() {
-		return nil
-	}
-	object, err := code.ReadObject(u.output)
-	if err != nil || object.Ident != u.ident || p.hasOverride(u, object) {
-		return nil
-	}
-	return object
 }
 
 // fixedObject returns nil if it cannot be made. The full comparison then says why.
@@ -149,7 +121,7 @@ func placed(symbols []code.Symbol, dir string) []code.Symbol {
 	symbols = slices.Clone(symbols)
 	for i, symbol := range symbols {
 		if symbol.File != "" {
-			symbols[i].File = compiler.Under(dir, symbol.File)
+			symbols[i].File = dirs.Under(dir, symbol.File)
 		}
 	}
 	return symbols

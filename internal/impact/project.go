@@ -12,8 +12,10 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"fixup/internal/builddir"
 	"fixup/internal/compiler"
 	"fixup/internal/impact/code"
+	"fixup/internal/sys/dirs"
 	"fixup/registry"
 )
 
@@ -28,28 +30,21 @@ type project struct {
 	setups map[setupKey]*setup
 	// jobs bounds the compilers that run at once.
 	jobs *semaphore.Weighted
-	// overrides has each flag that some remedy adds.
-	overrides map[string]bool
+	// options remembers the answers of recordedOptions.
+	options      map[optionsKey]func() []string
+	optionsMutex sync.Mutex
 	// objectsDiffer is set once an object in the build folder proves not to be what its command makes.
 	objectsDiffer atomic.Bool
 }
 
 func newProject(request Request, scratch string) *project {
-	overrides := map[string]bool{}
-	for _, entry := range request.Entries {
-		for _, remedy := range entry.Remedies {
-			for _, flag := range remedy.Flags {
-				overrides[flag] = true
-			}
-		}
-	}
 	return &project{
-		overrides: overrides,
-		Request:   request,
-		scratch:   scratch,
-		pairs:     newPairs(request, scratch),
-		setups:    map[setupKey]*setup{},
-		jobs:      semaphore.NewWeighted(int64(request.Jobs)),
+		Request: request,
+		scratch: scratch,
+		pairs:   newPairs(request, scratch),
+		options: map[optionsKey]func() []string{},
+		setups:  map[setupKey]*setup{},
+		jobs:    semaphore.NewWeighted(int64(request.Jobs)),
 	}
 }
 
@@ -78,6 +73,8 @@ type unit struct {
 	isHeader     bool
 	// hasBuiltObject is set if the object in the build folder may stand for the faulty compiler's.
 	hasBuiltObject bool
+	// isMadeByBuild is set if this very command was seen to make that object, by fixup or by Ninja.
+	isMadeByBuild bool
 
 	// providers make the modules or the precompiled header that it needs.
 	providers    []*unit
@@ -153,6 +150,7 @@ func (p *project) loadDatabase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	ninja := builddir.ReadNinjaLog(path)
 	for command, err := range compiler.ReadDatabase(path) {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
@@ -161,6 +159,9 @@ func (p *project) loadDatabase(ctx context.Context) error {
 			continue
 		}
 		units, err := p.add(ctx, command, nil)
+		for _, u := range units {
+			u.isMadeByBuild = ninja.Made(u.output)
+		}
 		if !slices.ContainsFunc(units, func(u *unit) bool { return u.file == command.File }) {
 			p.addUnknown(command.File, cmp.Or[error](err, &Obstacle{Unsupported, filepath.Base(command.File)}))
 		}
@@ -200,8 +201,8 @@ func (p *project) add(ctx context.Context, command compiler.Command, env []strin
 			setup:    setup,
 			id:       len(p.units) + len(p.links),
 			source:   pair.reads(source),
-			file:     compiler.Under(command.Dir, source.Path),
-			output:   compiler.Under(command.Dir, line.OutputFor(source)),
+			file:     dirs.Under(command.Dir, source.Path),
+			output:   dirs.Under(command.Dir, line.OutputFor(source)),
 			isHeader: source.IsHeader(),
 		}
 		if err := u.checkComparable(ctx); err != nil {
@@ -212,7 +213,7 @@ func (p *project) add(ctx context.Context, command compiler.Command, env []strin
 		p.units = append(p.units, u)
 	}
 	if line.Links() {
-		p.addLink(setup, args, compiler.Under(command.Dir, line.OutputFor(compiler.Source{})), units)
+		p.addLink(setup, args, dirs.Under(command.Dir, line.OutputFor(compiler.Source{})), units)
 	}
 	return units, nil
 }

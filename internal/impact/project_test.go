@@ -146,31 +146,35 @@ func TestWhatABuildDidNotMakeIsUnknown(t *testing.T) {
 	}
 }
 
-func TestAnObjectThatMayHaveHadAnOverrideIsNotTrusted(t *testing.T) {
-	const override = "-fno-tree-loop-vectorize"
-	testbed.Program(t, "gcc")
-	inNewFolder(t, "echo 'int a;' >a.c; gcc -g -c a.c -o plain.o; gcc -g -c a.c "+override)
-	plain, err := code.ReadObject("plain.o")
-	if err != nil {
-		t.Fatal(err)
-	}
-	remedy := &registry.Remedy{Flags: []string{override}}
-	p := newProject(Request{Entries: []*registry.Entry{{Remedies: []*registry.Remedy{remedy}}}}, "")
+func TestAnObjectIsTrustedOnlyIfItsOwnCommandMadeIt(t *testing.T) {
+	const override = " -fno-tree-loop-vectorize"
+	gcc := testbed.Program(t, "gcc")
+	faulty := toolchain{command: []string{gcc}}
+	ident := faulty.ident(t.Context())
 	for name, c := range map[string]struct {
-		object, flags string
-		specsChanged  time.Time
-		trusted       bool
+		source, built, flags string
+		isMadeByBuild        bool
+		specsChanged         time.Time
+		trusted              bool
 	}{
-		"plain":                      {"plain.o", "", time.Time{}, true},
-		"with an override":           {"a.o", "", time.Time{}, false},
-		"with the project's flag":    {"a.o", override, time.Time{}, true},
-		"before specs were reverted": {"plain.o", "", time.Now().Add(time.Minute), false},
+		"plain":                      {source: "a.c", built: "-g -O3", flags: "-g -O3", trusted: true},
+		"Fortran":                    {source: "a.F90", built: "-g -O3", flags: "-g -O3", trusted: true},
+		"with an override":           {source: "a.c", built: "-g" + override, flags: "-g", isMadeByBuild: true},
+		"with the project's flag":    {source: "a.c", built: "-g" + override, flags: "-g" + override, trusted: true},
+		"at a lower level":           {source: "a.c", built: "-g -O1", flags: "-g -O3"},
+		"with no options":            {source: "a.c", built: "-g -gno-record-gcc-switches", flags: "-g -gno-record-gcc-switches"},
+		"with no DWARF":              {source: "a.c"},
+		"seen being made":            {source: "a.c", isMadeByBuild: true, trusted: true},
+		"before specs were reverted": {source: "a.c", isMadeByBuild: true, specsChanged: time.Now().Add(time.Hour)},
 	} {
-		u := unitOf("a.c", ".", c.flags)
-		u.pair = &pair{ident: plain.Ident, specsChanged: c.specsChanged}
-		u.output = c.object
+		inNewFolder(t, "echo 'int a;' >a.c; echo end >a.F90; gcc -c "+c.built+" "+c.source)
+		p := newProject(Request{Jobs: 1}, t.TempDir())
+		u := unitOf(c.source, ".", c.flags)
+		u.pair = &pair{side: [2]toolchain{faulty}, ident: ident, specsChanged: c.specsChanged}
+		u.output = "a.o"
+		u.isMadeByBuild = c.isMadeByBuild
 		u.hasBuiltObject = p.isFresh(u)
-		if got := p.builtObject(u) != nil; got != c.trusted {
+		if got := p.builtObject(t.Context(), u) != nil; got != c.trusted {
 			t.Errorf("%s: trusted is %t", name, got)
 		}
 	}

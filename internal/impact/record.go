@@ -81,8 +81,8 @@ func (r recorded) isTrial() bool {
 type recorded struct {
 	command compiler.Command
 	env     []string
-	// sources has the time of each one's last change, by its absolute path.
-	sources map[string]time.Time
+	// sources has the time of each one's last change before the call, by its absolute path; outputs, after it.
+	sources, outputs map[string]time.Time
 }
 
 func modified(path string) time.Time {
@@ -109,6 +109,7 @@ func (p *project) loadBuild(ctx context.Context) error {
 			}
 		}
 		for _, u := range units {
+			u.isMadeByBuild = modified(u.output).Equal(c.outputs[u.output])
 			if !modified(u.file).Equal(c.sources[u.file]) {
 				u.giveUp(&Obstacle{Reason: SourceChanged})
 			}
@@ -132,13 +133,18 @@ func (p *project) record(ctx context.Context, made *products) ([]recorded, error
 		}
 		sources := map[string]time.Time{}
 		for _, source := range c.line.Sources {
-			path := compiler.Under(c.Dir, source.Path)
+			path := dirs.Under(c.Dir, source.Path)
 			sources[path] = modified(path)
 		}
 		return func(succeeded bool) {
-			if succeeded {
-				calls = append(calls, recorded{c.Command, c.env, sources})
+			if !succeeded {
+				return
 			}
+			outputs := map[string]time.Time{}
+			for _, path := range c.outputs() {
+				outputs[path] = modified(path)
+			}
+			calls = append(calls, recorded{c.Command, c.env, sources, outputs})
 		}
 	})
 	if err == nil && !result.OK() {
@@ -151,11 +157,11 @@ func (p *project) record(ctx context.Context, made *products) ([]recorded, error
 // outputs returns the absolute paths of what a call makes.
 func (c call) outputs() []string {
 	if c.line.Links() {
-		return []string{compiler.Under(c.Dir, c.line.OutputFor(compiler.Source{}))}
+		return []string{dirs.Under(c.Dir, c.line.OutputFor(compiler.Source{}))}
 	}
 	var paths []string
 	for _, source := range c.line.Sources {
-		paths = append(paths, compiler.Under(c.Dir, c.line.OutputFor(source)))
+		paths = append(paths, dirs.Under(c.Dir, c.line.OutputFor(source)))
 	}
 	return paths
 }

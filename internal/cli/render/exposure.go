@@ -11,6 +11,7 @@ import (
 
 	"fixup/internal/evidence/host"
 	"fixup/internal/impact/installed"
+	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/shell"
 	"fixup/registry"
 )
@@ -107,7 +108,7 @@ func doubtText(doubt installed.Doubt) string {
 	case installed.Unmarked:
 		return "no mark of a compiler"
 	case installed.StartUp:
-		return "not linked by the repaired compiler, so older code cannot be ruled out"
+		return "linked with a faulty GCC's start-up files, so other code from that GCC cannot be ruled out"
 	case installed.StaticLibrary:
 		return "may be linked with an exposed static library"
 	}
@@ -139,7 +140,7 @@ func (p *Printer) rebuildSteps(result Exposure) {
 	p.Line()
 	p.Line("First repair the compilers, if that is still to do:")
 	for _, folder := range result.Folders {
-		isThere := func(i *installed.Install) bool { return i.HasCompiler && strings.HasPrefix(i.Path, folder) }
+		isThere := func(i *installed.Install) bool { return i.HasCompiler && dirs.Holds(folder, i.Path) }
 		if slices.ContainsFunc(result.Installs, isThere) {
 			repairs = append(repairs, shell.Join("fixup", "apply", "--all", "--to", folder))
 		}

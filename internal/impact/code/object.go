@@ -80,7 +80,13 @@ func recordedOptions(debugStr *elf.Section) ([]string, error) {
 			options = append(options, strings.Fields(string(text))...)
 		}
 	}
-	return options, err
+	// The words before the first option name the compiler.
+	first := slices.IndexFunc(options, func(word string) bool { return strings.HasPrefix(word, "-") })
+	if first < 0 {
+		return nil, err
+	}
+	// gfortran's -cpp= names a temporary file.
+	return slices.DeleteFunc(options[first:], func(word string) bool { return strings.HasPrefix(word, "-cpp=") }), err
 }
 
 func isLoaded(file *elf.File, index elf.SectionIndex) bool {

@@ -279,6 +279,9 @@ type symbol struct {
 	address, size uint64
 }
 
+// isFunction reports whether it is a function whose code is in a linked file.
+func (s symbol) isFunction() bool { return s.kind == elf.STT_FUNC && s.size > 0 && s.address > 0 }
+
 func (e *elfFile) symbols() iter.Seq[symbol] {
 	return func(yield func(symbol) bool) {
 		e.stream(e.symtab, func(reader *bufio.Reader) error {

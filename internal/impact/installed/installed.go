@@ -72,8 +72,8 @@ const (
 	Damaged    Doubt = "damaged"
 	// Unmarked is code that does not say what compiled it.
 	Unmarked Doubt = "unmarked"
-	// StartUp is a repaired compiler's code that was linked with the start-up files from before the repair,
-	// whose ident would hide any other code from then.
+	// StartUp is another compiler's code that was linked with a faulty GCC's start-up files,
+	// whose ident would hide any other code from that GCC.
 	StartUp Doubt = "start-up-files"
 	// StaticLibrary is a program that may have been linked with an exposed archive of its own or of a dependency's.
 	StaticLibrary Doubt = "static-library"
@@ -139,10 +139,11 @@ func Scan(ctx context.Context, folders []string, bugs []*registry.Entry, progres
 	if err != nil {
 		return nil, err
 	}
+	system := marksIn("/usr/lib64/crt1.o", "/usr/lib/crt1.o")
 	var readers sync.WaitGroup
 	for range parallel.Waiters {
 		readers.Go(func() {
-			j := newJudge(bugs)
+			j := newJudge(bugs, system)
 			for batch := range w.batches {
 				if ctx.Err() == nil {
 					j.addBatch(batch)

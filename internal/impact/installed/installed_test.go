@@ -98,7 +98,12 @@ func TestJudgesEachKindOfBinary(t *testing.T) {
 		"an old archive":    {"gcc -c work.c; $GOOD main.c work.o -o out", Exposed, Exposed},
 		"with healthy code": {"$GOOD -c work.c; gcc main.c work.o -o out", Exposed, Exposed},
 		"only linked":       {"$GOOD -shared -fPIC -c work.c; $BAD -shared work.o -o out", Clear, Exposed},
-		"clang":             {"clang-14 main.c work.c -o out", Clear, Clear},
+		"clang":             {"clang-14 main.c work.c -o out", Unknown, Unknown},
+		"clang, one file":   {"clang-14 -shared -fPIC work.c -o out", Clear, Unknown},
+		"clang, described":  {"clang-14 -g -gdwarf-aranges main.c work.c -o out", Clear, Unknown},
+		"clang, repaired":   {"clang-14 $REPAIRED main.c work.c -o out", Clear, Clear},
+		"clang and GCC":     {"gcc -c work.c; clang-14 main.c work.o -o out", Unknown, Unknown},
+		"clang and no name": {"gcc -c work.c; strip -g work.o; clang-14 main.c work.o -o out", Unknown, Unknown},
 		"clang and Fortran": {"gfortran -c f.f90; clang-14 work.c f.o -lgfortran -o out", Exposed, Exposed},
 		"clang and DWARF":   {"gcc -g -c work.c; clang-14 main.c work.o -o out", Exposed, ""},
 		"repaired":          {"repaired main; repaired work; $BAD $REPAIRED main.o work.o -o out", Clear, Clear},
@@ -154,6 +159,36 @@ func TestSetsAsideTheCLibrarysCompiler(t *testing.T) {
 	}
 	if got := scan(t, "gcc-107254", dir)[0].Compilers; len(got) != 1 || !strings.HasSuffix(got[0], " 15.2.0") {
 		t.Errorf("built by %q", got)
+	}
+}
+
+func TestDoubtsAFaultyCLibrarysCompilerThatABuildCouldCall(t *testing.T) {
+	dir, run := workshop(t)
+	run(`rm crt/*; echo '.ident "GCC: (GNU) 11.3.1 (Red Hat 11.3.1-4)"' | as -o ident.o
+		objcopy -R .comment $($GOOD -print-file-name=Scrt1.o) start.o; ld -r start.o ident.o -o crt/Scrt1.o
+		$GOOD -Bcrt/ main.c work.c -o plain; $GOOD -Bcrt/ -g main.c work.c -o described`)
+	redHat := marksIn(filepath.Join(dir, "crt/Scrt1.o"), filepath.Join(dir, "absent.o"))
+	for _, c := range []struct {
+		program string
+		system  []mark
+		want    Doubt
+	}{{"plain", redHat, StartUp}, {"described", redHat, ""}, {"plain", nil, ""}} {
+		content, _ := os.ReadFile(filepath.Join(dir, c.program))
+		file := bytes.NewReader(content)
+		found := newJudge(bugs(t, "gcc-107254"), c.system).content(file, file.Size, nil)
+		if !found.isBinary || found.doubt != c.want || len(found.bugs) > 0 {
+			t.Errorf("%s, on a system with %v: %+v", c.program, c.system, found)
+		}
+	}
+}
+
+func TestAStaticLibraryFromTheCLibrarysCompilerPutsProgramsInDoubt(t *testing.T) {
+	dir, run := workshop(t)
+	run(`mkdir -p app/bin app/lib; $GOOD -S work.c; $GOOD main.c work.c -o app/bin/app
+		ident=$(strings app/bin/app | grep '^GCC: .*Red Hat' | head -1)
+		sed "s/\.ident.*/.ident \"$ident\"/" work.s | as -o work.o; ar rc app/lib/libwork.a work.o`)
+	if got := scan(t, "gcc-101683", filepath.Join(dir, "app"))[0]; got.Doubts[StaticLibrary].Count != 1 {
+		t.Errorf("the doubts are %v; built by %q", got.Doubts, got.Compilers)
 	}
 }
 
@@ -214,7 +249,7 @@ func TestDividesASiteIntoInstalls(t *testing.T) {
 	}
 	want := []string{
 		"/eb/zlib exposed 2", "/eb/python clear 0", "/eb/app unknown 1", "/eb/broken unknown 0",
-		"/eb/unmarked exposed 1", "/linked clear 1", "/loose exposed 1",
+		"/eb/unmarked exposed 1", "/linked unknown 1", "/loose exposed 1",
 		"/spack/opt/b unknown 1", "/spack/opt/a exposed 1",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -282,7 +317,7 @@ func FuzzContent(f *testing.F) {
 		data, _ := os.ReadFile(filepath.Join(dir, name))
 		f.Add(data)
 	}
-	j := newJudge(bugs(f, "gcc-107254", "gcc-112301"))
+	j := newJudge(bugs(f, "gcc-107254", "gcc-112301"), nil)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		file := bytes.NewReader(data)
 		found := j.content(file, file.Size, nil)

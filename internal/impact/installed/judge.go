@@ -26,7 +26,9 @@ type finding struct {
 
 // judge judges files by some bugs. Goroutines may not share one.
 type judge struct {
-	bugs     []*registry.Entry
+	bugs []*registry.Entry
+	// system has the compiler of this machine's C library, if that names one.
+	system   []mark
 	byIdent  map[string][]*registry.Entry
 	comments map[string]comment
 
@@ -37,8 +39,8 @@ type judge struct {
 	found  finding
 }
 
-func newJudge(bugs []*registry.Entry) *judge {
-	return &judge{bugs: bugs, byIdent: map[string][]*registry.Entry{}, comments: map[string]comment{}}
+func newJudge(bugs []*registry.Entry, system []mark) *judge {
+	return &judge{bugs: bugs, system: system, byIdent: map[string][]*registry.Entry{}, comments: map[string]comment{}}
 }
 
 // addBatch adds each file of a batch to its install.
@@ -131,8 +133,8 @@ func (j *judge) addCode(found *finding, o *object, record *Record) {
 	for _, m := range made.presumed {
 		found.presumed = append(found.presumed, m.ident)
 	}
-	if old := made.doubtful; old != nil {
-		if slices.ContainsFunc(j.bugsOf(*old), func(bug *registry.Entry) bool { return isExposed(o, *old, bug) }) {
+	for _, m := range made.startUp {
+		if slices.ContainsFunc(j.bugsOf(m), func(bug *registry.Entry) bool { return isExposed(o, m, bug) }) {
 			found.doubt = StartUp
 		}
 	}

@@ -1,6 +1,8 @@
 package installed
 
 import (
+	"bytes"
+	"os"
 	"slices"
 	"strings"
 
@@ -120,10 +122,10 @@ func parseProducer(text string) (producer, bool) {
 // attribution is which compilers made a binary's own code.
 type attribution struct {
 	compilers []mark
-	// presumed are the GCCs that are taken to have given only start-up files, where the file cannot prove that.
+	// presumed is the compiler of another system's C library, which is taken to have given nothing else.
 	presumed []mark
-	// doubtful is a GCC that was repaired later, and of which the file may have code from before that.
-	doubtful *mark
+	// startUp are the GCCs that gave it start-up files, and of which it may have other code under the same ident.
+	startUp []mark
 }
 
 // attribute sets aside the compilers of the start-up files. In a linked file, .comment has first the compiler of the
@@ -142,10 +144,19 @@ func (j *judge) attribute(o *object, record *Record) attribution {
 
 	var made attribution
 	if at := cLibraryMark(o); at >= 0 && !record.names(marks[at]) {
-		// Only a faulty compiler is worth a search of the debug information.
-		if len(j.bugsOf(marks[at])) == 0 || !producedAUnit(o, marks[at]) {
-			made.presumed = marks[at : at+1 : at+1]
-			marks = without(marks, at)
+		others := without(marks, at)
+		switch {
+		case len(j.bugsOf(marks[at])) == 0: // only a faulty compiler is worth a search of the file
+			marks = others
+		case producedAUnit(o, marks[at]):
+		case othersMadeAll(o, others):
+			marks = others
+		case j.isSystems(marks[at]):
+			made.startUp = []mark{marks[at]}
+			marks = others
+		default:
+			made.presumed = []mark{marks[at]}
+			marks = others
 		}
 	}
 	made.compilers = marks
@@ -155,7 +166,7 @@ func (j *judge) attribute(o *object, record *Record) attribution {
 	case o.hasRepairedStartUp && !first.marksCLibrary():
 	case slices.ContainsFunc(rest, first.isRebuiltAs):
 		made.compilers = rest
-		made.doubtful = &first
+		made.startUp = append(made.startUp, first)
 	case producedAUnit(o, first):
 	case othersMadeAll(o, rest):
 		made.compilers = rest
@@ -163,9 +174,28 @@ func (j *judge) attribute(o *object, record *Record) attribution {
 		// Other compilers borrow GCC's start-up files, but a GCC has its own.
 	default:
 		made.compilers = rest
-		made.presumed = append(made.presumed, first)
+		made.startUp = append(made.startUp, first)
 	}
 	return made
+}
+
+// isSystems reports whether a C library's compiler is of the same line as this system's, which any build could call.
+func (j *judge) isSystems(m mark) bool {
+	return slices.ContainsFunc(j.system, func(own mark) bool {
+		return own.marksCLibrary() && own.version != nil && m.version != nil && own.version[0] == m.version[0]
+	})
+}
+
+// marksIn returns the compilers that some ELF files name. A file that cannot be read names none.
+func marksIn(paths ...string) []mark {
+	var marks []mark
+	j := newJudge(nil, nil)
+	for _, path := range paths {
+		content, _ := os.ReadFile(path)
+		j.reader.start(bytes.NewReader(content))
+		marks = append(marks, j.open(region{&j.reader, 0, uint64(len(content))}).marks...)
+	}
+	return marks
 }
 
 // without leaves the list as it is, and copies nothing in the usual case.
@@ -198,5 +228,7 @@ func producedAUnit(o *object, m mark) bool {
 // othersMadeAll reports whether some compilers account for all of a file's code, given that no other produced a unit.
 func othersMadeAll(o *object, others []mark) bool {
 	sources := o.countSources(len(others) + 1)
-	return sources > 0 && sources <= len(others) || o.isAllDescribed()
+	// An object that went through "strip -g" names no source, so the functions are counted too.
+	isOneEach := sources > 0 && sources <= len(others) && o.countFunctions(len(others)+1) <= len(others)
+	return isOneEach || o.isAllDescribed()
 }

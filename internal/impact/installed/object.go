@@ -136,6 +136,19 @@ func (o *object) countSources(enough int) (count int) {
 	return count
 }
 
+// countFunctions counts, up to enough, those in the symbol table that are not the start-up files' or libgcc's.
+func (o *object) countFunctions(enough int) (count int) {
+	for s := range o.symbols() {
+		if s.isFunction() && !matchesAny(runtimeFunctions, o.nameOf(s)) {
+			count++
+		}
+		if count == enough {
+			break
+		}
+	}
+	return count
+}
+
 // These are patterns for what the C library's start-up files and libgcc bring into a program.
 var (
 	runtimeSources = []string{
@@ -200,7 +213,7 @@ func (o *object) isAllDescribed() bool {
 	}
 	ranges := o.describedRanges()
 	for s := range o.symbols() {
-		if s.kind != elf.STT_FUNC || s.size == 0 || s.address == 0 {
+		if !s.isFunction() {
 			continue
 		}
 		next := sort.Search(len(ranges), func(i int) bool { return ranges[i].start > s.address })
