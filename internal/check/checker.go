@@ -32,7 +32,7 @@ type Checker struct {
 // New takes the files from registry.Layers, and the time limit for each call of a compiler (zero for the default).
 func New(layers []string, timeout time.Duration) *Checker {
 	machine := host.Current()
-	results := cache.Open(machine.Kind())
+	results := cache.Open(machine.Kind(), compiler.Steering()...)
 	return &Checker{
 		Finder:   compiler.Finder{Cache: results, Timeout: timeout},
 		Runner:   probe.NewRunner(machine, timeout),

@@ -188,7 +188,7 @@ func (c *Compiler) BuiltByEasyBuild() bool { return dirs.Exists(filepath.Join(c.
 
 // IsUnloadedModule reports whether the compiler is a module whose environment is not the one that it runs in.
 func (c *Compiler) IsUnloadedModule() bool {
-	return c.BuiltByEasyBuild() && dirs.Real(Finder{Env: c.Env}.getenv(loadedModule)) != c.Prefix
+	return c.BuiltByEasyBuild() && dirs.Real(c.Getenv(loadedModule)) != c.Prefix
 }
 
 // LoadedModule returns the prefix of the loaded GCCcore, or "".

@@ -96,7 +96,8 @@ func decodeDatabase(file io.Reader, dir string, yield func(Command) bool) error 
 		}
 		text.N = maxDatabaseEntryBytes
 		var entry databaseEntry
-		switch err := json.UnmarshalDecode(decoder, &entry, json.MatchCaseInsensitiveNames(true)); {
+		err := json.UnmarshalDecode(decoder, &entry, json.MatchCaseInsensitiveNames(true))
+		switch {
 		case err != nil && text.N == 0:
 			return fmt.Errorf("entry %d is past the limit of %d MiB", number, maxDatabaseEntryBytes>>20)
 		case errors.Is(err, io.ErrUnexpectedEOF):

@@ -11,6 +11,7 @@ import (
 
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc"
 	"fixup/internal/sys/shell"
 	"fixup/registry"
@@ -94,7 +95,7 @@ func DriversIn(dir string) []string {
 	}
 	defer folder.Close()
 	names, _ := folder.Readdirnames(0) // what cannot be listed is left out
-	return slices.DeleteFunc(names, func(name string) bool { return !IsDriver(name) })
+	return lists.Filter(names, IsDriver)
 }
 
 // DriverIndex returns which word of a command such as "ccache gcc -m32" is the compiler.

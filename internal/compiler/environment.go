@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/shell"
 	"fixup/registry"
 )
@@ -123,4 +124,20 @@ func cudaHost(command []string) []string {
 		}
 	}
 	return nil
+}
+
+// Steering returns those of fixup's own NAME=value settings that can change what a compiler does, sorted.
+func Steering() []string { return lists.Distinct(lists.Filter(os.Environ(), Steers)) }
+
+// Steers reports whether a NAME=value setting can change what a compiler does.
+func Steers(setting string) bool {
+	name, _, _ := strings.Cut(setting, "=")
+	if strings.HasSuffix(name, "PATH") {
+		return name != "MANPATH" && name != "MODULEPATH" && name != "PYTHONPATH"
+	}
+	prefixes := []string{
+		"GCC", "EBROOTGCC", "LD", "GLIBC_", "GFORTRAN_", "NVCC_", "NVHPC", "CUDA", "CLANG_", "CCC_", "COLLECT_",
+		"GNUTARGET", "TMPDIR", "CONDA_BUILD_SYSROOT", "MALLOC_",
+	}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

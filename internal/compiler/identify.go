@@ -120,6 +120,16 @@ func (f Finder) ask(ctx context.Context, command ...string) (proc.Result, error)
 	return result, nil
 }
 
+// Ask returns what the compiler prints for a query such as -dumpspecs. Any failure means that it is [Broken].
+func (c *Compiler) Ask(ctx context.Context, query ...string) ([]byte, error) {
+	command := append([]string{c.Path}, query...)
+	answer, err := Finder{Env: c.Env}.ask(ctx, command...)
+	if err == nil && !answer.OK() {
+		err = Broken(shell.Join(command...), answer)
+	}
+	return answer.Stdout, err
+}
+
 // describe fills in a compiler that has only its Path and Args.
 func (f Finder) describe(ctx context.Context, cc *Compiler) error {
 	answer, err := f.ask(ctx, cc.Path, "--version")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fixup/internal/sys/dirs"
 	"fixup/registry"
 )
 
@@ -166,7 +167,7 @@ func (l Line) Links() bool {
 
 // OutputFor returns the file that the line makes of a source, which for a line that links is the program.
 func (l Line) OutputFor(source Source) string {
-	stem := strings.TrimSuffix(path.Base(source.Path), path.Ext(source.Path))
+	stem := dirs.Stem(source.Path)
 	switch {
 	case l.Output != "":
 		return l.Output

@@ -81,20 +81,22 @@ func (f Finder) load(ctx context.Context, request moduleLoad) (loaded, error) {
 		return loaded{}, err
 	}
 
-	start, cleared, end := stages[0], stages[1], stages[2]
 	result := loaded{
-		Env:      slices.Concat(f.Env, settingsOf(changes(start, end))),
-		Programs: additions(cleared["PATH"], end["PATH"]),
-		Modules:  additions(cleared["MODULEPATH"], end["MODULEPATH"]),
+		Env:      slices.Concat(f.Env, settingsOf(changes(stages.start, stages.end))),
+		Programs: additions(stages.cleared["PATH"], stages.end["PATH"]),
+		Modules:  additions(stages.cleared["MODULEPATH"], stages.end["MODULEPATH"]),
 	}
-	slot.Put(result, moduleFiles(end))
+	slot.Put(result, moduleFiles(stages.end))
 	return result, nil
 }
 
 // variables is an environment.
 type variables map[string]string
 
-func (f Finder) runLoad(ctx context.Context, command, clearing string, request moduleLoad) ([]variables, error) {
+// loadStages are the environments that loadScript prints.
+type loadStages struct{ start, cleared, end variables }
+
+func (f Finder) runLoad(ctx context.Context, command, clearing string, request moduleLoad) (*loadStages, error) {
 	result, err := proc.Capture(ctx, proc.Command{
 		Path:    "/bin/sh",
 		Args:    append([]string{"-c", loadScript, "sh", command, clearing, request.use}, request.names...),
@@ -110,11 +112,8 @@ func (f Finder) runLoad(ctx context.Context, command, clearing string, request m
 	if !result.OK() || len(printed) != 3 {
 		return nil, fmt.Errorf("'module load' %s: %s", result.Ending(), moduleError(string(result.Stderr)))
 	}
-	stages := make([]variables, len(printed))
-	for i, text := range printed {
-		stages[i] = variablesIn(strings.Split(text, "\x00"))
-	}
-	return stages, nil
+	read := func(text string) variables { return variablesIn(strings.Split(text, "\x00")) }
+	return &loadStages{start: read(printed[0]), cleared: read(printed[1]), end: read(printed[2])}, nil
 }
 
 // moduleError returns the first paragraph of a message, which Lmod wraps to the width of a terminal.

@@ -12,6 +12,7 @@ import (
 
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -58,15 +59,8 @@ type folder struct {
 
 // linksLast makes an install turn up under its own name first.
 func linksLast(folders []folder) []folder {
-	var own, links []folder
-	for _, one := range folders {
-		if one.isLink {
-			links = append(links, one)
-		} else {
-			own = append(own, one)
-		}
-	}
-	return append(own, links...)
+	isLink := func(one folder) bool { return one.isLink }
+	return append(lists.Without(folders, isLink), lists.Filter(folders, isLink)...)
 }
 
 type scanner struct {

@@ -11,7 +11,6 @@ import (
 
 	"fixup/internal/compiler"
 	"fixup/internal/override/wrapper"
-	"fixup/internal/sys/cache"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
 	"fixup/internal/sys/proc"
@@ -47,7 +46,7 @@ func callIn(started proc.Exec) (c call, ok bool) {
 	c.line = compiler.Parse(driver.Family, args)
 	for _, setting := range started.Env {
 		name, value, _ := strings.Cut(setting, "=")
-		if cache.SteersCompilers(setting) && value != os.Getenv(name) {
+		if compiler.Steers(setting) && value != os.Getenv(name) {
 			c.env = append(c.env, setting)
 		}
 	}

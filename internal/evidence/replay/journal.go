@@ -19,6 +19,7 @@ import (
 	"fixup/internal/evidence/replay/dejagnu"
 	"fixup/internal/sys/cache"
 	"fixup/internal/sys/lazy"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -92,8 +93,8 @@ func fingerprint(cc *compiler.Compiler) string {
 			_ = filepath.WalkDir(dir, collect) // collect never fails
 		}
 	}
-	slices.Sort(files)
-	return fmt.Sprintln(host.Current().Kind(), cc.Identity(), cc.Args, cc.Env, cache.Fingerprint(slices.Compact(files)))
+	stamps := cache.Fingerprint(lists.Distinct(files), compiler.Steering())
+	return fmt.Sprintln(host.Current().Kind(), cc.Identity(), cc.Args, cc.Env, stamps)
 }
 
 // digest is a short name for some plain values.

@@ -17,7 +17,6 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/patch"
 	"fixup/internal/sys/hint"
-	"fixup/internal/sys/proc"
 	"fixup/internal/sys/shell"
 	"fixup/registry"
 )
@@ -53,24 +52,14 @@ func Open(ctx context.Context, cc *compiler.Compiler) (*File, error) {
 
 // inEffect returns the specs that a new file would hide: a file later on the search path, or the built-in ones.
 func inEffect(ctx context.Context, cc *compiler.Compiler) ([]byte, error) {
-	found, err := ask(ctx, cc, "-print-file-name="+Name)
+	found, err := cc.Ask(ctx, "-print-file-name="+Name)
 	if err != nil {
 		return nil, err
 	}
 	if path := strings.TrimSuffix(string(found), "\n"); filepath.IsAbs(path) {
 		return os.ReadFile(path)
 	}
-	return ask(ctx, cc, "-dumpspecs")
-}
-
-func ask(ctx context.Context, cc *compiler.Compiler, query string) ([]byte, error) {
-	result, err := proc.Capture(ctx, proc.Command{
-		Path: cc.Path, Args: []string{query}, Dir: "/", Env: cc.Env, Timeout: compiler.DefaultTimeout, User: cc.Owner,
-	})
-	if err == nil && !result.OK() {
-		err = compiler.Broken(shell.Join(cc.Path, query), result)
-	}
-	return result.Stdout, err
+	return cc.Ask(ctx, "-dumpspecs")
 }
 
 // CanHold reports whether the driver could do exactly what a flags remedy asks.

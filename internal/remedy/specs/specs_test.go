@@ -137,7 +137,7 @@ func TestANewFileChangesOnlyTheFlags(t *testing.T) {
 
 func TestFollowsAnyEnding(t *testing.T) {
 	cc := install(t, "gcc-15.2", "x86_64-conda-linux-gnu")
-	builtIn := string(must(ask(t.Context(), cc, "-dumpspecs"))(t))
+	builtIn := string(must(cc.Ask(t.Context(), "-dumpspecs"))(t))
 	for _, ending := range []string{
 		"", "*self_spec:\n-fwrapv", "*self_spec:\n-fwrapv\n", "*self_spec:\r\n-fwrapv\r\n\r\n",
 		"*mine:\n", "*mine:\n\n\n", "%include_noerr <absent>\n",
@@ -158,7 +158,7 @@ func TestFollowsAnyEnding(t *testing.T) {
 
 func TestEntriesRevertInAnyOrder(t *testing.T) {
 	cc := install(t, "gcc-15.2", "x86_64-conda-linux-gnu")
-	builtIn := string(must(ask(t.Context(), cc, "-dumpspecs"))(t))
+	builtIn := string(must(cc.Ask(t.Context(), "-dumpspecs"))(t))
 	flagOf := map[string]string{"one": "-fno-ipa-icf", "two": "-fno-tree-ter", "three": "-fwrapv"}
 	for _, original := range []string{read(t, cc), builtIn + "*self_spec:\n-fno-common\n"} {
 		write(t, cc, original)
@@ -180,7 +180,7 @@ func TestEntriesRevertInAnyOrder(t *testing.T) {
 
 func TestARevertKeepsTheSitesLaterSpecApart(t *testing.T) {
 	cc := install(t, "gcc-15.2", "x86_64-conda-linux-gnu")
-	write(t, cc, string(must(ask(t.Context(), cc, "-dumpspecs"))(t))+"*cc1:\n+ -fno-common\n")
+	write(t, cc, string(must(cc.Ask(t.Context(), "-dumpspecs"))(t))+"*cc1:\n+ -fno-common\n")
 	add(t, cc, "one", flags("-fno-ipa-icf"))
 	write(t, cc, read(t, cc)+"*link:\n+ --as-needed\n")
 	revert(t, cc, "one")

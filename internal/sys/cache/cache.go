@@ -26,22 +26,22 @@ type Cache struct {
 	dir string
 	// setting is what every result depends on.
 	setting string
-	// environment is the variables that steer compilers.
+	// environment is the NAME=value settings that most results depend on.
 	environment []string
 }
 
 // Disabled reports whether the user has asked that no result be remembered.
 func Disabled() bool { return os.Getenv("FIXUP_NO_CACHE") != "" }
 
-// Open returns the user's cache for one kind of machine, as this binary sees it in this environment.
-func Open(hostKind string) *Cache {
+// Open returns the user's cache for one kind of machine, as this binary sees it under some NAME=value settings.
+func Open(hostKind string, environment ...string) *Cache {
 	dir, err := dirs.CacheDir()
 	binary, found := stampOf("/proc/self/exe")
 	if err != nil || !found || Disabled() {
 		return nil
 	}
 	setting := fmt.Sprintf("%v %d %q", binary, os.Geteuid(), hostKind)
-	return &Cache{dir: filepath.Join(dir, "results"), setting: setting, environment: environment()}
+	return &Cache{dir: filepath.Join(dir, "results"), setting: setting, environment: environment}
 }
 
 // InAnyEnvironment returns the cache for results that no variable can change.

@@ -4,38 +4,17 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 )
 
-// Fingerprint changes whenever one of the files does, or a variable that steers compilers.
+// Fingerprint changes whenever one of the files does, or one of some NAME=value settings.
 // Unlike a Slot, it does not depend on fixup's own binary.
-func Fingerprint(paths []string) string {
-	sum, _ := checksum([]byte(strings.Join(slices.Concat(paths, environment()), "\x00")), paths)
+func Fingerprint(paths, environment []string) string {
+	sum, _ := checksum([]byte(strings.Join(slices.Concat(paths, environment), "\x00")), paths)
 	return hex.EncodeToString(sum)
-}
-
-// environment returns the settings that can change what a compiler does, in order.
-func environment() []string {
-	settings := slices.DeleteFunc(os.Environ(), func(setting string) bool { return !SteersCompilers(setting) })
-	slices.Sort(settings)
-	return settings
-}
-
-// SteersCompilers reports whether a NAME=value setting can change what a compiler does.
-func SteersCompilers(setting string) bool {
-	name, _, _ := strings.Cut(setting, "=")
-	if strings.HasSuffix(name, "PATH") {
-		return name != "MANPATH" && name != "MODULEPATH" && name != "PYTHONPATH"
-	}
-	prefixes := []string{
-		"GCC", "EBROOTGCC", "LD", "GLIBC_", "GFORTRAN_", "NVCC_", "NVHPC", "CUDA", "CLANG_", "CCC_", "COLLECT_",
-		"GNUTARGET", "TMPDIR", "CONDA_BUILD_SYSROOT", "MALLOC_",
-	}
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // stamp changes whenever a file does. No user can set the change time, so an edit
