@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"fixup/internal/cli/render"
+	"fixup/internal/waive"
 	"fixup/registry"
 	"fixup/registry/fixes"
 )
@@ -64,7 +65,8 @@ func (a *app) showCommand() *cobra.Command {
 				return err
 			}
 			if bug := fixes.Embedded().Find(args[0]); bug != nil && known.Find(args[0]) == nil {
-				return emit(a, render.NewFixPage(bug, known.WaiversOf(bug.ID())), (*render.Printer).FixPage)
+				page := render.FixPageDocument(bug, known.WaiversOf(bug.ID()))
+				return emit(a, page, (*render.Printer).FixPage)
 			}
 			entry, err := known.Lookup(args[0])
 			if err != nil {
@@ -90,7 +92,7 @@ func (a *app) lintCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return emit(a, render.NewLint(known, files), (*render.Printer).Lint)
+			return emit(a, render.LintDocument(known, files, waive.Idle(known)), (*render.Printer).Lint)
 		},
 	}
 }

@@ -62,7 +62,6 @@ func Decide(entry *registry.Entry, facts Facts) Finding {
 		judged = underFlags(entry, facts, present)
 	}
 	finding.Present = worseOf(present.verdict, judged.verdict)
-	finding.Unwaived = judged.verdict
 
 	judged, finding.Waiver = waived(judged, facts)
 	finding.Verdict = judged.verdict

@@ -51,8 +51,6 @@ type Finding struct {
 	Log      *Log
 
 	Verdict Verdict
-	// Unwaived is what the verdict would be if there were no waivers.
-	Unwaived Verdict
 	// Present says whether the target has the bug at all, whatever flags and waivers there are.
 	// It is Affected, Suspected or Clear. Protection goes by it.
 	Present Verdict

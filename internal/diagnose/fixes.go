@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"slices"
+	"strings"
 
 	"fixup/internal/compiler"
 	"fixup/internal/evidence/replay"
@@ -31,6 +32,11 @@ func (f *Fix) Kind(cc *compiler.Compiler) registry.Kind {
 		return kind
 	}
 	return f.Bug.Kind()
+}
+
+// CanRebuild reports whether the compiler's own branch has a fix that a rebuild could take. A rebuild makes no library.
+func (f *Fix) CanRebuild(cc *compiler.Compiler) bool {
+	return f.Bug.FixedOnBranch(cc.Version) != nil && !strings.HasPrefix(f.Bug.Component, "lib")
 }
 
 // What upstream's record shows. The finding's Fix has the particulars.
@@ -92,8 +98,8 @@ func byFix(facts Facts) judgement {
 	return because(unreplayed.verdict, replayed).noting(unreplayed.evidence...)
 }
 
-// byFailure needs something to vouch for a test that was not seen to pass, since a replay may have misread it.
-// A crash or a hang vouches for itself.
+// byFailure needs other evidence for a test that was not seen to pass, since a replay may have misread it.
+// A crash or a hang needs none.
 func byFailure(fix *Fix, cc *compiler.Compiler) judgement {
 	trial, bug := fix.Trial, fix.Bug
 	failed := because(Affected, Evidence{Reason: Replayed})

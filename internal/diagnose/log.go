@@ -137,7 +137,6 @@ func decideOnLog(entry *registry.Entry, facts Facts) Finding {
 		}
 	}
 	finding.Verdict = judged.verdict
-	finding.Unwaived = judged.verdict
 	finding.Present = judged.verdict
 	finding.Evidence = judged.evidence
 	if finding.Verdict != Clear {

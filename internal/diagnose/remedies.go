@@ -92,6 +92,18 @@ func remediesForCompiler(entry *registry.Entry, facts Facts) []Remedy {
 	return chosen
 }
 
+// Overrides returns the entry's flags that fit a compiler, untried: they are for a bug that it may come to have.
+func Overrides(entry *registry.Entry, cc *compiler.Compiler) []Remedy {
+	var fitting []Remedy
+	for _, written := range entry.Remedies {
+		if written.Kind == registry.FlagsRemedy && written.Fits(cc.Family, cc.Version) {
+			remedy := Remedy{Remedy: written, Action: Override, OnRequest: written.OptIn != "", Proven: true}
+			fitting = append(fitting, remedy)
+		}
+	}
+	return fitting
+}
+
 // ActionOf says what it takes to carry out one of an entry's remedies.
 func ActionOf(entry *registry.Entry, remedy *registry.Remedy) Action {
 	switch {

@@ -113,7 +113,7 @@ func (s Selection) needOf(
 			need.Bugs = append(need.Bugs, s.bugOf(entry, finding.Remedies, need))
 		case installed.Has(entry.ID) && entry.Kind == registry.WrongCode, mayHaveWithOtherHost(entry, cc):
 			// A wrapper outlives a revert of the site's fix, and serves lines with any -ccbin.
-			need.Bugs = append(need.Bugs, s.bugOf(entry, writtenOverrides(entry, cc), need))
+			need.Bugs = append(need.Bugs, s.bugOf(entry, diagnose.Overrides(entry, cc), need))
 		}
 	}
 	return need, nil
@@ -144,19 +144,6 @@ func findingsOf(
 func mayHaveWithOtherHost(entry *registry.Entry, cc *compiler.Compiler) bool {
 	inRange := entry.Affects.Contains(cc.Family, cc.Version) && entry.Targets(cc.Arch)
 	return cc.Host != nil && inRange && entry.Kind != registry.WrongCode && len(signaturesOf(entry)) > 0
-}
-
-// writtenOverrides stands in for the remedies of a finding, for a bug that the compiler does not have as it is now.
-func writtenOverrides(entry *registry.Entry, cc *compiler.Compiler) []diagnose.Remedy {
-	var remedies []diagnose.Remedy
-	for _, remedy := range entry.Remedies {
-		if remedy.Kind == registry.FlagsRemedy && remedy.Fits(cc.Family, cc.Version) {
-			remedies = append(remedies, diagnose.Remedy{
-				Remedy: remedy, Action: diagnose.Override, OnRequest: remedy.OptIn != "", Proven: true,
-			})
-		}
-	}
-	return remedies
 }
 
 func (s Selection) bugOf(entry *registry.Entry, remedies []diagnose.Remedy, need *Need) Bug {

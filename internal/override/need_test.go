@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"fixup/internal/compiler"
+	"fixup/internal/diagnose"
 	"fixup/internal/fixed"
 	"fixup/internal/override/wrapper"
 	"fixup/registry"
@@ -27,7 +28,7 @@ func bugOf(t *testing.T, id string, request Request, programs *fixed.Programs) B
 		t.Fatal(err)
 	}
 	need := &Need{Compiler: &compiler.Compiler{Family: registry.GCC, Version: registry.Version{12, 2}}, Fixed: programs}
-	return selection.bugOf(entry, writtenOverrides(entry, need.Compiler), need)
+	return selection.bugOf(entry, diagnose.Overrides(entry, need.Compiler), need)
 }
 
 func TestWhenEachBugGetsItsOverride(t *testing.T) {

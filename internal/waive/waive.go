@@ -90,9 +90,22 @@ func List(known *registry.Registry, names []string) ([]registry.Waiver, error) {
 	return waivers, err
 }
 
-func lookUp(known *registry.Registry, lists ...string) ([]*registry.Entry, error) {
+// Idle returns the waivers that can accept nothing: they have expired, or name no known bug.
+func Idle(known *registry.Registry) []registry.Waiver {
+	idle := []registry.Waiver{}
+	for _, waiver := range known.Waivers {
+		name := string(waiver.ID)
+		if waiver.Expired() || known.Find(name) == nil && fixes.Unwritten(name) == nil {
+			idle = append(idle, waiver)
+		}
+	}
+	return idle
+}
+
+// lookUp takes words that each name one bug, or several with commas.
+func lookUp(known *registry.Registry, words ...string) ([]*registry.Entry, error) {
 	var entries []*registry.Entry
-	for name := range strings.SplitSeq(strings.Join(lists, ","), ",") {
+	for name := range strings.SplitSeq(strings.Join(words, ","), ",") {
 		entry, err := known.Lookup(name)
 		if bug := fixes.Unwritten(name); err != nil && bug != nil {
 			entry, err = bug.Entry(), nil

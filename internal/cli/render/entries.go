@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"fixup/registry"
-	"fixup/registry/fixes"
 )
 
 // EntryList is the result of list.
@@ -101,21 +100,15 @@ type Lint struct {
 	IdleWaivers []registry.Waiver `json:"idle_waivers"`
 }
 
-// NewLint sums up a valid registry.
-func NewLint(known *registry.Registry, files []string) Lint {
-	lint := Lint{
+// LintDocument sums up a valid registry, which was read from files.
+func LintDocument(known *registry.Registry, files []string, idle []registry.Waiver) Lint {
+	return Lint{
 		Schema:      Schema,
 		Layers:      append([]string{registry.BuiltIn}, files...),
 		Entries:     len(known.Entries),
 		Waivers:     len(known.Waivers),
-		IdleWaivers: []registry.Waiver{},
+		IdleWaivers: idle,
 	}
-	for _, waiver := range known.Waivers {
-		if waiver.Expired() || known.Find(string(waiver.ID)) == nil && fixes.Unwritten(string(waiver.ID)) == nil {
-			lint.IdleWaivers = append(lint.IdleWaivers, waiver)
-		}
-	}
-	return lint
 }
 
 // Lint prints the all-clear.

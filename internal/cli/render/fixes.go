@@ -94,8 +94,7 @@ func fixRemedies(finding diagnose.Finding) []document.Remedy {
 			Does: "Use GCC " + release.String() + ".",
 		})
 	}
-	// A rebuild makes no library.
-	if bug.FixedOnBranch(cc.Version) != nil && !strings.HasPrefix(bug.Component, "lib") {
+	if finding.Fix.CanRebuild(cc) {
 		remedies = append(remedies, document.Remedy{
 			Kind:     registry.RebuildRemedy,
 			Name:     "rebuild",
@@ -272,8 +271,8 @@ type FixPage struct {
 	*fixes.Bug
 }
 
-// NewFixPage describes a bug in the table.
-func NewFixPage(bug *fixes.Bug, waivers []registry.Waiver) FixPage {
+// FixPageDocument describes a bug in the table.
+func FixPageDocument(bug *fixes.Bug, waivers []registry.Waiver) FixPage {
 	entry := standIn(bug)
 	return FixPage{
 		Schema:  Schema,
