@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -166,17 +164,14 @@ func (a *app) confirm(ctx context.Context, batch *remedy.Batch, flags changeFlag
 		return err
 	}
 	// A yes from a pipe is enough for a quick repair, but not for a long build.
-	if (!batch.Builds() || a.mayBuild(flags)) && a.readYes(ctx) {
-		return nil
+	if !batch.Builds() || a.mayBuild(flags) {
+		if agreed := a.readYes(ctx); agreed {
+			return nil
+		}
 	}
 	printer.Line()
 	refusal := errors.New("the plan was not confirmed; nothing was changed")
 	return errors.Join(printer.Flush(), hint.With(refusal, "answer y at a terminal, or pass --yes in a script"))
-}
-
-func (a *app) readYes(ctx context.Context) bool {
-	answer, _ := bufio.NewReader(input{ctx, a.stdin}).ReadString('\n') // no answer is a no
-	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }
 
 func (a *app) emitBatch(batch *remedy.Batch, dryRun bool) error {

@@ -25,7 +25,7 @@ const (
 )
 
 // formats are the ways in which a command writes its result. JSON is always among them, and needs no item.
-// To give a command another format, add an item: --format and the shell's completion follow from it.
+// To give a command another format, add an item: --format, its help and the shell's completion follow from it.
 type formats[Document any] map[format]func(io.Writer, Document) error
 
 // extraFormats is the annotation in which a command lists its formats beyond text and JSON.
@@ -75,4 +75,19 @@ func (f format) validFor(command *cobra.Command) error {
 	}
 	err := fmt.Errorf("%s has no format %q", command.CommandPath(), f)
 	return hint.With(err, "use one of: "+strings.Join(offered, ", "))
+}
+
+func completeFormats(command *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return formatsOf(command), cobra.ShellCompDirectiveNoFileComp
+}
+
+// formatUsage is the help for --format.
+func formatUsage(root *cobra.Command) string {
+	usage := "output `format`: text or json"
+	for _, command := range root.Commands() {
+		if extra := strings.Fields(command.Annotations[extraFormats]); len(extra) > 0 {
+			usage += "; " + command.Name() + " also has " + strings.Join(extra, " and ")
+		}
+	}
+	return usage
 }

@@ -119,10 +119,15 @@ func (a *app) confirmRebuild(ctx context.Context, plan *remedy.OwnBuild) error {
 	printer.Rebuild(render.RebuildDocument(plan))
 	canAsk := render.IsTerminal(a.stdin)
 	if canAsk {
-		printer.Styled(render.Bold, "Build it? [y/N] ")
+		printer.RebuildQuestion()
 	}
-	if err := printer.Flush(); err != nil || canAsk && a.readYes(ctx) {
+	if err := printer.Flush(); err != nil {
 		return err
+	}
+	if canAsk {
+		if agreed := a.readYes(ctx); agreed {
+			return nil
+		}
 	}
 	return hint.With(errors.New("a long build was not agreed to; nothing was built"),
 		"to start it, add --yes, or name the source with --source")

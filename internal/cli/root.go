@@ -2,10 +2,13 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -79,19 +82,44 @@ changed; 3 a change was left unfinished.`,
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	flags := root.PersistentFlags()
-	flags.StringVar((*string)(&a.format), "format", string(formatText),
-		"output `format`: text or json; check also has sarif, and report has markdown and html")
-	flags.StringArrayVar(&a.registryFiles, "registry", nil, "add the entries and waivers in `FILE` (repeatable)")
-	_ = root.RegisterFlagCompletionFunc("format", completeFormats) // the flag exists
 	root.AddCommand(
 		a.checkCommand(), a.waiveCommand(), a.applyCommand(), a.rebuildCommand(), a.revertCommand(), a.statusCommand(),
 		a.explainCommand(), a.upstreamCommand(), a.runCommand(), a.exportCommand(), a.cleanCommand(), a.triageCommand(),
 		a.impactCommand(), a.reportCommand(), a.listCommand(), a.showCommand(), a.lintCommand(), a.fetchCommand(),
 	)
+	flags := root.PersistentFlags()
+	flags.StringVar((*string)(&a.format), "format", string(formatText), formatUsage(root))
+	flags.StringArrayVar(&a.registryFiles, "registry", nil, "add the entries and waivers in `FILE` (repeatable)")
+	_ = root.RegisterFlagCompletionFunc("format", completeFormats) // the flag exists
 	return root
 }
 
-func completeFormats(command *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return formatsOf(command), cobra.ShellCompDirectiveNoFileComp
+// input is a stream whose reads end when the user interrupts, though a terminal has sent nothing.
+type input struct {
+	ctx    context.Context
+	stream io.Reader
+}
+
+func (in input) Read(p []byte) (int, error) {
+	type read struct {
+		data []byte
+		err  error
+	}
+	done := make(chan read, 1)
+	go func(buffer []byte) {
+		n, err := in.stream.Read(buffer)
+		done <- read{buffer[:n], err}
+	}(make([]byte, min(len(p), 1<<16)))
+	select {
+	case got := <-done:
+		return copy(p, got.data), got.err
+	case <-in.ctx.Done():
+		return 0, in.ctx.Err()
+	}
+}
+
+// readYes reads the answer to a question.
+func (a *app) readYes(ctx context.Context) bool {
+	answer, _ := bufio.NewReader(input{ctx, a.stdin}).ReadString('\n') // no answer is a no
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }

@@ -7,10 +7,8 @@ import (
 	"strings"
 
 	"fixup/internal/check"
-	"fixup/internal/diagnose"
 	"fixup/internal/document"
 	"fixup/internal/evidence/replay"
-	"fixup/internal/sys/shell"
 	"fixup/registry"
 	"fixup/registry/fixes"
 )
@@ -22,7 +20,7 @@ func replayDocument(done *check.Replay) *document.Replay {
 		Version:  done.Source.Version,
 		Bugs:     len(done.Results),
 		Failed:   map[registry.Kind]map[registry.Language]int{},
-		NotTried: map[string]int{},
+		NotTried: map[replay.Reason]int{},
 	}
 	if done.Reference != nil {
 		doc.Reference = done.Reference.Path
@@ -32,7 +30,7 @@ func replayDocument(done *check.Replay) *document.Replay {
 		case replay.Passed:
 			doc.Passed++
 		case replay.NotTried:
-			doc.NotTried[string(trial.Reason)]++
+			doc.NotTried[trial.Reason]++
 		case replay.Failed:
 			if doc.Failed[trial.Kind] == nil {
 				doc.Failed[trial.Kind] = map[registry.Language]int{}
@@ -43,26 +41,13 @@ func replayDocument(done *check.Replay) *document.Replay {
 	return doc
 }
 
-// replayCommand is the check that would settle a suspicion about a bug in upstream's record.
-func replayCommand(finding diagnose.Finding, against *check.Against) string {
-	words := []string{"fixup", "check", finding.Target, "--bug", string(finding.Entry.ID), "--against"}
-	if against == nil {
-		return shell.Join(append(words, "NEWER-GCC-SOURCE")...)
-	}
-	words = append(words, against.Location)
-	if against.Ref != "" {
-		words = append(words, "--ref", against.Ref)
-	}
-	return shell.Join(append(words, "--reference", "NEWER-GCC")...)
-}
-
 // replaySummary prints how many bugs failed, by kind and language, and why the others were not tried.
 func (p *Printer) replaySummary(doc *document.Replay) {
 	notTried := 0
 	var reasons []string
 	for _, reason := range slices.Sorted(maps.Keys(doc.NotTried)) {
 		notTried += doc.NotTried[reason]
-		reasons = append(reasons, fmt.Sprintf("%s: %d", reasonPhrase(replay.Reason(reason)), doc.NotTried[reason]))
+		reasons = append(reasons, fmt.Sprintf("%s: %d", reasonPhrase(reason), doc.NotTried[reason]))
 	}
 	failed := doc.Bugs - doc.Passed - notTried
 	p.Line(fmt.Sprintf("Of %s fixed up to GCC %s, %d failed their tests, %d passed and %d were not tried.",

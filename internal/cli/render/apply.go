@@ -127,7 +127,7 @@ func inOneLine(err error) string {
 
 func remainingNote(finding diagnose.Finding) string {
 	doc := FindingDocument(finding)
-	next := "For its remedies: " + shell.Join("fixup", "show", string(doc.ID))
+	next := "For its remedies: " + showCommand(doc.ID)
 	switch {
 	case doc.Verdict == diagnose.Mitigated:
 		revert := shell.Join("fixup", "revert", string(doc.ID), "--to", finding.Compiler.InstallTarget())

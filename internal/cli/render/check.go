@@ -12,7 +12,6 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/diagnose"
 	"fixup/internal/document"
-	"fixup/internal/sys/shell"
 	"fixup/registry"
 )
 
@@ -145,34 +144,9 @@ func FindingDocument(finding diagnose.Finding) document.Finding {
 	return doc
 }
 
-func confirmCommand(finding diagnose.Finding) string {
-	id := string(finding.Entry.ID)
-	switch finding.Confirm {
-	case diagnose.ByProbeElsewhere:
-		return shell.Join("fixup", "check", finding.Target, "--bug", id) + "  # where the probe can run"
-	case diagnose.ByDryRun:
-		if finding.Compiler != nil {
-			return applyCommand(id, finding.Compiler.InstallTarget()) + " --dry-run"
-		}
-		return applyCommand(id, finding.Target) + " --dry-run"
-	case diagnose.ByLog:
-		return "fixup explain BUILD-LOG"
-	case diagnose.ByReading:
-		return "fixup show " + id
-	case diagnose.ByFetching:
-		return "fixup fetch " + id
-	case diagnose.ByBuiltCompiler:
-		return "fixup check GCC-BUILT-FROM-IT --bug " + id
-	default:
-		return ""
-	}
-}
-
-func applyCommand(id, target string) string { return shell.Join("fixup", "apply", id, "--to", target) }
-
 // RemedyDocument puts one of a finding's remedies in words, with the commands that carry it out.
 func RemedyDocument(finding diagnose.Finding, remedy diagnose.Remedy) document.Remedy {
-	id := string(finding.Entry.ID)
+	id := finding.Entry.ID
 	doc := document.Remedy{
 		Kind:     remedy.Kind,
 		Name:     remedy.Name,
@@ -210,34 +184,11 @@ func RemedyDocument(finding diagnose.Finding, remedy diagnose.Remedy) document.R
 		doc.Commands = []string{rebuildCommand(id, remedy.Compiler)}
 		if remedy.Done {
 			doc.Does = "Use your rebuilt compiler, which has the fix."
-			doc.Commands = []string{"fixup run -- BUILD-COMMAND"}
+			doc.Commands = []string{runCommand}
 		}
 	case diagnose.Manual:
 	}
 	return doc
-}
-
-// runCommands is empty for all but a finding's first flags: run takes those, and the rest are for the user to pass.
-func runCommands(finding diagnose.Finding, remedy diagnose.Remedy) []string {
-	first := slices.IndexFunc(finding.Remedies, func(r diagnose.Remedy) bool { return r.Action == diagnose.Override })
-	switch {
-	case first >= 0 && finding.Remedies[first].Name != remedy.Name:
-		return nil
-	case remedy.OnRequest:
-		return []string{"fixup run --bug " + string(finding.Entry.ID) + " -- BUILD-COMMAND"}
-	}
-	return []string{"fixup run -- BUILD-COMMAND"}
-}
-
-// rebuildCommand repairs a site's install in place. Any other compiler gets a fixed copy of the user's own.
-func rebuildCommand(id string, cc *compiler.Compiler) string {
-	switch {
-	case cc == nil:
-		return "fixup rebuild " + id + " --for COMPILER"
-	case cc.BuiltByEasyBuild():
-		return applyCommand(id, cc.InstallTarget()) + " --source GCC-SOURCE"
-	}
-	return shell.Join("fixup", "rebuild", id, "--for", cc.Path)
 }
 
 // Checking shows which target a check has come to.

@@ -1,13 +1,13 @@
 package render
 
 import (
-	"fmt"
 	"path"
 	"strings"
 
 	"fixup/internal/diagnose"
 	"fixup/internal/document"
 	"fixup/internal/evidence/probe"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/shell"
 	"fixup/registry"
 )
@@ -103,11 +103,7 @@ func flagsSentence(entry *registry.Entry, evidence diagnose.Evidence) string {
 }
 
 func languageTitles(languages []registry.Language) string {
-	titles := make([]string, len(languages))
-	for i, language := range languages {
-		titles[i] = language.Title()
-	}
-	return strings.Join(titles, " and ")
+	return strings.Join(lists.Map(languages, registry.Language.Title), " and ")
 }
 
 func treeEvidence(finding diagnose.Finding, evidence diagnose.Evidence) document.Evidence {
@@ -134,7 +130,7 @@ func treeEvidence(finding diagnose.Finding, evidence diagnose.Evidence) document
 		}
 		return says(document.FromVersion, sentence)
 	case diagnose.OtherBuildArch:
-		return says(document.FromVersion, fmt.Sprintf("it concerns only a build on %s", entry.Arch))
+		return says(document.FromVersion, "it concerns only a build on "+commas(entry.Arch))
 	case diagnose.BuildUnaffected:
 		silent := probeEvidence(finding, evidence.Probe)
 		return says(document.FromProbe, "a build with this machine's "+evidence.File+" does not meet it: "+silent.Says)

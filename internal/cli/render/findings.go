@@ -12,6 +12,7 @@ import (
 	"fixup/internal/diagnose"
 	"fixup/internal/document"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -167,7 +168,7 @@ func (p *Printer) briefFinding(finding document.Finding) {
 		}
 	}
 	if len(finding.Remedies) == 0 && finding.Confirm == "" {
-		p.Field("next", "fixup show "+string(finding.ID))
+		p.Field("next", showCommand(finding.ID))
 	}
 	p.Line()
 }
@@ -175,15 +176,19 @@ func (p *Printer) briefFinding(finding document.Finding) {
 // Finding prints a finding in full: every remedy, and the workarounds that do not work.
 func (p *Printer) Finding(finding document.Finding) {
 	p.findingHead(finding)
-	label := "next"
-	for _, remedy := range finding.Remedies {
-		p.remedy(label, remedy)
-		label = "or"
-	}
+	p.remedies(finding.Remedies)
 	for _, refuted := range finding.Refuted {
 		p.Field("not", refuted.Workaround+": "+refuted.Reason)
 	}
 	p.Line()
+}
+
+func (p *Printer) remedies(remedies []document.Remedy) {
+	label := "next"
+	for _, remedy := range remedies {
+		p.remedy(label, remedy)
+		label = "or"
+	}
 }
 
 func (p *Printer) remedy(label string, remedy document.Remedy) {
@@ -241,10 +246,7 @@ func (p *Printer) checkSummary(report *document.Report) {
 	}
 	checked := Count(len(report.Targets), "target", "targets")
 	if len(report.Targets) <= 3 && !report.Fails() {
-		var titles []string
-		for _, target := range report.Targets {
-			titles = append(titles, target.Title)
-		}
+		titles := lists.Map(report.Targets, func(target document.Target) string { return target.Title })
 		checked = strings.Join(titles, "; ")
 	}
 	if len(report.Errors) > 0 {

@@ -14,13 +14,6 @@ import (
 	"fixup/registry/fixes"
 )
 
-// standIn is the entry of a bug that has no written one.
-func standIn(bug *fixes.Bug) *registry.Entry {
-	entry := bug.Entry()
-	entry.Summary = fixSummary(bug, entry.Kind)
-	return entry
-}
-
 // fixSummary says what there is to say of a bug from the table's facts.
 func fixSummary(bug *fixes.Bug, kind registry.Kind) string {
 	summary := "A bug"
@@ -99,7 +92,7 @@ func fixRemedies(finding diagnose.Finding) []document.Remedy {
 			Kind:     registry.RebuildRemedy,
 			Name:     "rebuild",
 			Does:     "Rebuild the compiler with upstream's fix.",
-			Commands: []string{rebuildCommand(string(bug.ID()), cc) + " --repo GCC-GIT"},
+			Commands: []string{rebuildCommand(bug.ID(), cc) + " --repo GCC-GIT"},
 		})
 	}
 	return remedies
@@ -250,73 +243,11 @@ func (p *Printer) fixesNext(findings []document.Finding) {
 		return
 	}
 	p.Line("To be rid of ", string(example.ID), ", and likewise of any other:")
-	label := "next"
-	for _, remedy := range example.Remedies {
-		p.remedy(label, remedy)
-		label = "or"
-	}
+	p.remedies(example.Remedies)
 	p.Line()
 }
 
 func isStandIn(finding document.Finding) bool { return finding.Fix != nil && !finding.Written }
-
-// FixPage is the result of show, for a bug that has no written entry.
-type FixPage struct {
-	Schema  int               `json:"schema"`
-	ID      registry.ID       `json:"id"`
-	Summary string            `json:"summary"`
-	Kind    registry.Kind     `json:"kind,omitempty"`
-	URL     string            `json:"url"`
-	Waivers []registry.Waiver `json:"waivers,omitempty"`
-	*fixes.Bug
-}
-
-// FixPageDocument describes a bug in the table.
-func FixPageDocument(bug *fixes.Bug, waivers []registry.Waiver) FixPage {
-	entry := standIn(bug)
-	return FixPage{
-		Schema:  Schema,
-		ID:      entry.ID,
-		Summary: entry.Summary,
-		Kind:    entry.Kind,
-		URL:     bug.URL(),
-		Waivers: waivers,
-		Bug:     bug,
-	}
-}
-
-// FixPage prints all that the table knows of one bug.
-func (p *Printer) FixPage(page FixPage) {
-	p.Styled(Bold, string(page.ID))
-	p.Line("  ", joinNonEmpty(", ", string(page.Kind), "from upstream's record"))
-	p.Line(page.Summary)
-	p.Line()
-	p.Field("tests in", languageTitles(page.Languages))
-	for _, seen := range page.Sightings {
-		sentence := fmt.Sprintf("GCC %s for %s: %s", commas(seen.Releases), seen.Arch, kindTitle(seen.Kind))
-		if site := seen.Site; site.Function != "" {
-			sentence += fmt.Sprintf(" in %s, at %s:%d", site.Function, site.File, site.Line)
-		}
-		p.Field("seen on", sentence)
-	}
-	if len(page.Sightings) == 0 {
-		p.Field("seen on", "no release that was measured, which does not rule any out")
-	}
-	for _, waiver := range page.Waivers {
-		p.Field("waived", waiverSentence(waiver)+" ("+waiver.Layer+")")
-	}
-	p.Field("see", page.URL)
-	p.Field("next", "fixup check COMPILER --bug "+string(page.ID)+" --against NEWER-GCC-SOURCE")
-}
-
-// StandIns returns entries that list can print for bugs in the table.
-func StandIns(bugs []*fixes.Bug) []*registry.Entry {
-	entries := make([]*registry.Entry, len(bugs))
-	for i, bug := range bugs {
-		entries[i] = standIn(bug)
-	}
-	return entries
-}
 
 func hasFixedBugs(target document.Target) bool {
 	return target.Upstream != nil && target.Upstream.Total()+target.Upstream.Beyond.Total() > 0

@@ -204,7 +204,7 @@ func (p *Printer) Build(build Build) {
 	}
 	for _, compiler := range build.Rebuildable {
 		if slices.Contains(build.Used, compiler) {
-			p.aside("to cure the wrong code at no cost in speed: ", shell.Join("fixup", "rebuild", "--for", compiler))
+			p.aside("to cure the wrong code at no cost in speed: ", rebuildAllCommand(compiler))
 		}
 	}
 }
@@ -241,7 +241,7 @@ func (p *Printer) tally(tally override.Tally, build Build) {
 		p.aside("  to change the compiles that have -flto: ", build.Options.line(build.Command, "--bug", id))
 	default:
 		p.aside(id, ": could not cure ", calls, ": ", files)
-		p.aside("  'fixup show ", id, "' lists its other remedies")
+		p.aside("  '", showCommand(tally.ID), "' lists its other remedies")
 	}
 }
 
@@ -254,8 +254,8 @@ func (p *Printer) Clean(clean Clean) {
 	for _, path := range clean.Removed {
 		p.Line(verb, path)
 	}
-	p.Line(fmt.Sprintf("%s%.1f MB; kept %s in use and %d that an export names",
-		verb, float64(clean.Bytes)/1e6, Count(clean.InUse, "folder", "folders"), clean.Exported))
+	p.Line(fmt.Sprintf("%s%s; kept %s in use and %d that an export names",
+		verb, megabytes(clean.Bytes), Count(clean.InUse, "folder", "folders"), clean.Exported))
 	if clean.InUse+clean.Exported > 0 {
 		command := []string{"fixup", "clean", "--all"}
 		if clean.Dir != "" {

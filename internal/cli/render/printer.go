@@ -1,5 +1,6 @@
 // Package render turns results into text, JSON, SARIF, Markdown and HTML.
-// It alone makes sentences and command lines, and nothing that it makes is read back.
+// It alone puts results in words and command lines, and nothing that it makes is read back.
+// An error is the exception: it gets its words, and its hints, where it arises.
 package render
 
 import (
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 )
 
 // Style is a terminal attribute, as its SGR code.
@@ -114,6 +116,13 @@ func Error(out io.Writer, err error) {
 	_ = p.Flush() // there is nowhere left to report it
 }
 
+// warn writes one line that is no part of a command's result.
+func warn(out io.Writer, label, text string) {
+	p := NewPrinter(out)
+	p.labelled(Yellow, label, text)
+	_ = p.Flush() // there is nowhere left to report it
+}
+
 // Defuse spells out control codes, line breaks and direction overrides, so that they stay text.
 func Defuse(text string) string {
 	if !strings.ContainsFunc(text, isControl) {
@@ -135,4 +144,33 @@ func Defuse(text string) string {
 
 func isControl(r rune) bool {
 	return r != '\t' && unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
+}
+
+// Count gives "1 file" or "2 files".
+func Count(n int, singular, plural string) string {
+	if n == 1 {
+		return "1 " + singular
+	}
+	return fmt.Sprintf("%d %s", n, plural)
+}
+
+// megabytes gives a size on disk.
+func megabytes(size int64) string { return fmt.Sprintf("%.1f MB", float64(size)/1e6) }
+
+// joinNonEmpty joins the parts that are not empty.
+func joinNonEmpty(separator string, parts ...string) string {
+	return strings.Join(lists.Without(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// commas lists words or releases.
+func commas[Item any](items []Item) string {
+	return strings.Join(lists.Map(items, func(item Item) string { return fmt.Sprint(item) }), ", ")
+}
+
+// firstFew lists up to most names, and counts the rest.
+func firstFew(names []string, most int) string {
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", commas(names[:most]), len(names)-most)
+	}
+	return commas(names)
 }

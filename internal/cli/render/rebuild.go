@@ -14,6 +14,7 @@ import (
 	"fixup/internal/remedy/rebuild"
 	"fixup/internal/remedy/rebuild/gccbuild"
 	"fixup/internal/remedy/rebuild/proof"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/shell"
 	"fixup/registry"
 )
@@ -107,11 +108,7 @@ func ownPrograms(programs *fixed.Programs) OwnPrograms {
 }
 
 func addedNames(build *rebuild.Job) []string {
-	var names []string
-	for _, fix := range build.Fixes {
-		names = append(names, fix.Name)
-	}
-	return names
+	return lists.Map(build.Fixes, func(fix rebuild.Fix) string { return fix.Name })
 }
 
 // withSource completes a command that starts a rebuild, after the one that gets the source if that is needed.
@@ -181,8 +178,8 @@ func glibcNote(old, fresh registry.Version) string {
 }
 
 func folderNote(dir string, size int64) string {
-	return fmt.Sprintf("the build folder, with its log, takes %d MB and makes the next fix quick; to drop it: %s",
-		size>>20, shell.Join("rm", "-r", dir))
+	return fmt.Sprintf("the build folder, with its log, takes %s and makes the next fix quick; to drop it: %s",
+		megabytes(size), shell.Join("rm", "-r", dir))
 }
 
 func proofNotes(build *rebuild.Job) []string {
@@ -196,12 +193,9 @@ func proofNotes(build *rebuild.Job) []string {
 	if len(report.Cured) > 0 {
 		cured = "it cures " + strings.Join(report.Cured, ", ") + ", and no other probe starts to fire"
 	}
-	var counts, kept []string
+	var counts []string
 	for _, language := range slices.Sorted(maps.Keys(report.Tests)) {
 		counts = append(counts, fmt.Sprintf("%d in %s", report.Tests[language], language))
-	}
-	for _, feature := range report.Kept {
-		kept = append(kept, string(feature))
 	}
 	verb := "pass"
 	if report.CompiledOnly {
@@ -217,8 +211,8 @@ func proofNotes(build *rebuild.Job) []string {
 			notes = append(notes, name+" has no probe, so only you can tell whether it cures its bug")
 		}
 	}
-	if len(kept) > 0 {
-		notes = append(notes, "proof: these work as before: "+strings.Join(kept, ", "))
+	if len(report.Kept) > 0 {
+		notes = append(notes, "proof: these work as before: "+commas(report.Kept))
 	}
 	return notes
 }
@@ -244,6 +238,9 @@ func (p *Printer) Rebuild(doc Rebuild) {
 		p.Line("To build with them: fixup run -- make")
 	}
 }
+
+// RebuildQuestion asks whether to carry out the plan that was just printed.
+func (p *Printer) RebuildQuestion() { p.Styled(Bold, "Build it? [y/N] ") }
 
 func (p *Printer) programFields(programs OwnPrograms) {
 	p.Field("fixes", strings.Join(programs.Fixes, ", "))
@@ -284,7 +281,7 @@ func (p *Printer) RebuiltList(doc RebuiltList) {
 		p.Field("built", programs.BuiltAt.Local().Format(time.DateTime))
 		if programs.Outdated {
 			p.Field("outdated", "the install has changed, so these are not used; to build them again: "+
-				shell.Join("fixup", "rebuild", "--for", programs.Compiler))
+				rebuildAllCommand(programs.Compiler))
 		}
 		p.Field("to drop", shell.Join("fixup", "rebuild", "--remove", "--for", programs.Compiler))
 	}
@@ -292,7 +289,7 @@ func (p *Printer) RebuiltList(doc RebuiltList) {
 		p.Line("You have no rebuilt compiler. To make one: fixup rebuild --for gcc")
 	}
 	for _, folder := range doc.Folders {
-		p.heading(Bold, fmt.Sprintf("build folder of %d MB", folder.Bytes>>20))
+		p.heading(Bold, "build folder of "+megabytes(folder.Bytes))
 		p.Field("to drop", shell.Join("rm", "-r", folder.Dir))
 	}
 }

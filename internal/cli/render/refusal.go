@@ -20,16 +20,16 @@ func Advised(err error) error {
 		return err
 	}
 	finding := refusal.Finding
-	id := string(finding.Entry.ID)
+	id := finding.Entry.ID
 	evidence := lastEvidence(finding)
 	var hints []string
 	for _, other := range refusal.Lookalikes {
 		hints = append(hints, fmt.Sprintf("%s, which is easily taken for it, has a patch for %s: %s",
-			other.ID, other.Tree.Kind.Title, applyCommand(string(other.ID), other.Tree.Dir)))
+			other.ID, other.Tree.Kind.Title, applyCommand(other.ID, other.Tree.Dir)))
 	}
 	switch refusal.Why {
 	case remedy.NoPatch:
-		hints = append(hints, "'fixup show "+id+"' lists its remedies")
+		hints = append(hints, "'"+showCommand(id)+"' lists its remedies")
 	case remedy.NeedsRebuild, remedy.NoRemedy:
 		if !finding.Verdict.Fails() {
 			err = fmt.Errorf("%w\nthis compiler does not need it, though: %s", err, evidence.Says)
@@ -37,11 +37,10 @@ func Advised(err error) error {
 		hints = append(hints, otherRemedies(refusal)...)
 	case remedy.Unprovable:
 		err = fmt.Errorf("%w: %s", err, evidence.Says)
-		command := shell.Join("fixup", "check", finding.Target, "--bug", id)
-		hints = append(hints, "apply it on a node where this says affected: "+command)
+		hints = append(hints, "apply it on a node where this says affected: "+checkCommand(finding.Target, id))
 	case remedy.NotCured, remedy.BroughtIn:
 		err = fmt.Errorf("%w: %s", err, joinNonEmpty("\n", evidence.Says, evidence.Output))
-		hints = append(hints, "'fixup show "+id+"' lists the other remedies")
+		hints = append(hints, "'"+showCommand(id)+"' lists the other remedies")
 	}
 	return hint.With(err, hints...)
 }

@@ -149,7 +149,7 @@ func newSARIFRule(finding document.Finding) sarifRule {
 		ID:               id,
 		ShortDescription: sarifText(id + ": " + kindTitle(finding.Kind)),
 		FullDescription:  description,
-		Help:             sarifText(joinNonEmpty(" ", "'fixup show "+id+"' has every remedy.", finding.URL)),
+		Help:             sarifText(joinNonEmpty(" ", "'"+showCommand(finding.ID)+"' has every remedy.", finding.URL)),
 	}
 }
 

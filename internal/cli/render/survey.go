@@ -10,7 +10,6 @@ import (
 	"fixup/internal/document"
 	"fixup/internal/fleet"
 	"fixup/internal/impact/installed"
-	"fixup/internal/sys/shell"
 	"fixup/registry"
 )
 
@@ -130,7 +129,7 @@ func addRowLines(row *fleet.Row, commands, repairs, waivers *nodesByText) {
 		})
 		if finding.Verdict == diagnose.Affected && inPlace >= 0 {
 			target := finding.Remedies[inPlace].Target
-			commands.add(shell.Join("fixup", "apply", string(finding.ID), "--to", target), row.Names)
+			commands.add(applyCommand(finding.ID, target), row.Names)
 		}
 	}
 }

@@ -45,7 +45,8 @@ func draftFile(result *triage.Result) ([]byte, error) {
 		OptIn     string              `toml:"opt_in,omitempty"`
 		Proof     string              `toml:"proof"`
 	}
-	draft, cc, cure := result.Draft, result.Compiler, cureDocument(result)
+	draft, cc := result.Draft, result.Compiler
+	cure := cureDocument(result)
 	head := entry{Summary: draftSummary(result), Kind: draft.Kind, Evidence: registry.Reproduced}
 	head.Notes = "Drafted by fixup triage on " + cc.Title() + "."
 	if slices.Contains(registry.Archs(), cc.Arch) {
@@ -152,7 +153,7 @@ func bundleReport(result *triage.Result) []byte {
 	section("The original command", shell.Join(result.Command.Words...))
 	section("The test", result.Test)
 	section("The failure", doc.Failure.Says)
-	section("Its output", string(ansi.Strip([]byte(result.Failure.Process.Output()))))
+	section("Its output", ansi.StripString(result.Failure.Process.Output()))
 	section("What cures it", doc.Says)
 	section("What does not", doc.Tried...)
 	var others, candidates []string

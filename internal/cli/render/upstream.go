@@ -342,8 +342,6 @@ type outageItem struct {
 
 // Omitted warns of the items in an easyconfig that are left out.
 func Omitted(out io.Writer, easyconfig string, names []string) {
-	p := NewPrinter(out)
 	const why = " also has files that EasyBuild copies, or applies outside the source. These are left out: "
-	p.labelled(Yellow, "warning:", easyconfig+why+strings.Join(names, ", "))
-	_ = p.Flush() // there is nowhere left to report it
+	warn(out, "warning:", easyconfig+why+strings.Join(names, ", "))
 }

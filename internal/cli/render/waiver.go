@@ -30,9 +30,7 @@ func (p *Printer) Waived(result Waivers) {
 
 // UnreadWaivers warns of a folder that check does not read.
 func UnreadWaivers(out io.Writer, dir string) {
-	p := NewPrinter(out)
-	p.labelled(Yellow, "note:", "check reads these waivers only where FIXUP_REGISTRY names "+dir)
-	_ = p.Flush() // there is nowhere left to report it
+	warn(out, "note:", "check reads these waivers only where FIXUP_REGISTRY names "+dir)
 }
 
 // WaiverList prints every waiver, with its file.

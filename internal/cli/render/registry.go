@@ -4,10 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"fixup/internal/fetch"
+	"fixup/internal/sys/lists"
+	"fixup/internal/sys/shell"
 	"fixup/registry"
+	"fixup/registry/fixes"
 )
 
 // EntryList is the result of list.
@@ -66,15 +71,19 @@ func (p *Printer) EntryPage(page EntryPage) {
 	for _, workaround := range slices.Sorted(maps.Keys(page.Refuted)) {
 		p.Field("refuted", workaround+": "+page.Refuted[workaround])
 	}
-	for _, waiver := range page.Waivers {
-		p.Field("waived", waiverSentence(waiver)+" ("+waiver.Layer+")")
-	}
+	p.waivers(page.Waivers)
 	p.Field("upstream", strings.Join(slices.Concat(page.Upstream.Commits, page.Upstream.Backports), "\n"))
 	p.Field("notes", page.Notes)
 	p.Field("related", commas(page.Related))
 	p.Field("see", strings.Join(page.References, "\n"))
 	if page.Layer != registry.BuiltIn {
 		p.Field("from", page.Layer)
+	}
+}
+
+func (p *Printer) waivers(waivers []registry.Waiver) {
+	for _, waiver := range waivers {
+		p.Field("waived", waiverSentence(waiver)+" ("+waiver.Layer+")")
 	}
 }
 
@@ -118,4 +127,95 @@ func (p *Printer) Lint(lint Lint) {
 	}
 	p.Line("Valid: ", Count(lint.Entries, "entry", "entries"), " and ", Count(lint.Waivers, "waiver", "waivers"),
 		" in ", Count(len(lint.Layers), "file", "files"), ".")
+}
+
+// FixPage is the result of show, for a bug that has no written entry.
+type FixPage struct {
+	Schema  int               `json:"schema"`
+	ID      registry.ID       `json:"id"`
+	Summary string            `json:"summary"`
+	Kind    registry.Kind     `json:"kind,omitempty"`
+	URL     string            `json:"url"`
+	Waivers []registry.Waiver `json:"waivers,omitempty"`
+	*fixes.Bug
+}
+
+// FixPageDocument describes a bug in the table.
+func FixPageDocument(bug *fixes.Bug, waivers []registry.Waiver) FixPage {
+	entry := standIn(bug)
+	return FixPage{
+		Schema:  Schema,
+		ID:      entry.ID,
+		Summary: entry.Summary,
+		Kind:    entry.Kind,
+		URL:     bug.URL(),
+		Waivers: waivers,
+		Bug:     bug,
+	}
+}
+
+// FixPage prints all that the table knows of one bug.
+func (p *Printer) FixPage(page FixPage) {
+	p.Styled(Bold, string(page.ID))
+	p.Line("  ", joinNonEmpty(", ", string(page.Kind), "from upstream's record"))
+	p.Line(page.Summary)
+	p.Line()
+	p.Field("tests in", languageTitles(page.Languages))
+	for _, seen := range page.Sightings {
+		sentence := fmt.Sprintf("GCC %s for %s: %s", commas(seen.Releases), seen.Arch, kindTitle(seen.Kind))
+		if site := seen.Site; site.Function != "" {
+			sentence += fmt.Sprintf(" in %s, at %s:%d", site.Function, site.File, site.Line)
+		}
+		p.Field("seen on", sentence)
+	}
+	if len(page.Sightings) == 0 {
+		p.Field("seen on", "no release that was measured, which does not rule any out")
+	}
+	p.waivers(page.Waivers)
+	p.Field("see", page.URL)
+	p.Field("next", checkCommand("COMPILER", page.ID)+" --against NEWER-GCC-SOURCE")
+}
+
+// standIn is the entry of a bug that has no written one.
+func standIn(bug *fixes.Bug) *registry.Entry {
+	entry := bug.Entry()
+	entry.Summary = fixSummary(bug, entry.Kind)
+	return entry
+}
+
+// StandIns returns entries that list can print for bugs in the table.
+func StandIns(bugs []*fixes.Bug) []*registry.Entry { return lists.Map(bugs, standIn) }
+
+// Fetched is the document of "fixup fetch".
+type Fetched struct {
+	Schema  int            `json:"schema"`
+	Mirror  string         `json:"mirror,omitempty"`
+	Patches []fetch.Result `json:"patches"`
+}
+
+// Fetched writes a line for each file, and how to use a mirror.
+func (p *Printer) Fetched(fetched Fetched) {
+	if len(fetched.Patches) == 0 {
+		p.Line("nothing to fetch: no patch is given by reference")
+		return
+	}
+	for _, result := range fetched.Patches {
+		p.Line(result.ID, ": ", result.Name, ": ", fetchOutcome(result.Origin))
+	}
+	if mirror, err := filepath.Abs(fetched.Mirror); err == nil && fetched.Mirror != "" {
+		p.Line()
+		p.Line("On hosts with no network: export ", fetch.MirrorVariable, "=", shell.Quote(mirror))
+	}
+}
+
+func fetchOutcome(origin fetch.Origin) string {
+	switch origin {
+	case fetch.Downloaded:
+		return "downloaded"
+	case fetch.Cache:
+		return "in the cache"
+	case fetch.Mirror:
+		return "in the mirror"
+	}
+	return "failed"
 }
