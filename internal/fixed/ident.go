@@ -3,6 +3,8 @@ package fixed
 import (
 	"bytes"
 	"strings"
+
+	"fixup/internal/sys/lists"
 )
 
 // identMark starts the list of fixes in an .ident.
@@ -14,10 +16,7 @@ func IdentSuffix(names []string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	words := make([]string, len(names))
-	for i, name := range names {
-		words[i] = strings.Map(identRune, name)
-	}
+	words := lists.Map(names, func(name string) string { return strings.Map(identRune, name) })
 	return identMark + strings.Join(words, " ") + "]"
 }
 

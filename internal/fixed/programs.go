@@ -16,6 +16,7 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -129,7 +130,7 @@ func (p *Programs) Manifest() ([]byte, error) {
 
 // Names lists the programs, as in cc1 and f951.
 func (p *Programs) Names() []string {
-	return slices.DeleteFunc(compiler.ProperNames(), func(name string) bool { return p.Sizes[name] == 0 })
+	return lists.Without(compiler.ProperNames(), func(name string) bool { return p.Sizes[name] == 0 })
 }
 
 // Has reports whether the programs have that entry's own patch. A nil p has none.
@@ -158,11 +159,7 @@ func Flags(dir string) []string { return []string{"-B" + dir + "/"} }
 
 // Names returns the name of each fix.
 func Names(fixes []Fix) []string {
-	names := make([]string, len(fixes))
-	for i, fix := range fixes {
-		names[i] = fix.Name
-	}
-	return names
+	return lists.Map(fixes, func(fix Fix) string { return fix.Name })
 }
 
 // Comparison is one compiler without and with some fixes.

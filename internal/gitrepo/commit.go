@@ -84,6 +84,13 @@ func (c *Commit) Copies(other *Commit) bool {
 	return c.PickedFrom.Include(other.ID) && !c.IsRevert()
 }
 
+// IsCitedIn reports whether a message has its id, or that of its original, as in "r13-3273-g89b4b0d6ac".
+func (c *Commit) IsCitedIn(message string) bool {
+	return slices.ContainsFunc(append([]ID{c.ID}, c.PickedFrom...), func(id ID) bool {
+		return strings.Contains(message, string(id[:leastDigits]))
+	})
+}
+
 // ErrNotCommit is an id that names a file or a folder.
 var ErrNotCommit = errors.New("not a commit")
 
@@ -117,8 +124,11 @@ func (r *Repository) Commit(id ID) (*Commit, error) {
 func (r *Repository) Parent(id ID) (*Commit, error) {
 	for {
 		commit, err := r.Commit(id)
-		if !errors.Is(err, ErrMissing) || r.local != nil || !r.remote.deepen() {
+		if !errors.Is(err, ErrMissing) || r.local != nil {
 			return commit, err
+		}
+		if deepened := r.remote.deepen(); !deepened {
+			return nil, err
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/storer"
 
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 )
 
 const (
@@ -80,13 +81,9 @@ func (r *Repository) Refs(patterns []string, fallback string) ([]Ref, error) {
 
 // resolve reads the commits that some refs point to.
 func (r *Repository) resolve(all refTable, names []string) ([]Ref, error) {
-	slices.Sort(names)
-	names = slices.Compact(names)
+	names = lists.Distinct(names)
 	if r.local == nil {
-		var tips []ID
-		for _, name := range names {
-			tips = append(tips, all[name])
-		}
+		tips := lists.Map(names, func(name string) ID { return all[name] })
 		r.remote.fetchTips(tips, r.Lacking(tips...))
 	}
 

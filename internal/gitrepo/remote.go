@@ -90,8 +90,8 @@ func promisorOf(ctx context.Context, network Network, l layout) *remote {
 func Redact(url string) string {
 	scheme, rest, _ := strings.Cut(url, "://")
 	authority, _, _ := strings.Cut(rest, "/")
-	if at := strings.LastIndex(authority, "@"); at >= 0 {
-		return scheme + "://" + rest[at+1:]
+	if user, _, hasUser := strings.CutLast(authority, "@"); hasUser {
+		return scheme + "://" + strings.TrimPrefix(rest, user+"@")
 	}
 	return url
 }
@@ -192,10 +192,7 @@ const noFiles = "--filter=blob:none"
 
 // fetchObjects gets files and folders.
 func (r *remote) fetchObjects(ids []ID) {
-	var wants []string
-	for _, id := range ids {
-		wants = append(wants, string(id))
-	}
+	wants := lists.Map(ids, func(id ID) string { return string(id) })
 	// Told of a commit that we have, the server would take it that we have its files too.
 	offerNothing := []setting{{"fetch.negotiationAlgorithm", "noop"}}
 	r.fail(r.changeCache(func() error { return r.fetch(wants, offerNothing, noFiles) }))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"fixup/internal/compiler"
+	"fixup/internal/fixed"
 	"fixup/internal/override/store"
 	"fixup/internal/override/wrapper"
 	"fixup/internal/sys/dirs"
@@ -47,10 +48,11 @@ func (in installer) installHooks(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if in.reaches(ctx, cc, append(cc.Driver(registry.C), "-B"+install.dir+"/"), nil) {
+		driver := slices.Concat(cc.Driver(registry.C), fixed.Flags(install.dir))
+		if reached := in.reaches(ctx, cc, driver, nil); reached {
 			need.hooks = install.dir
 		}
-		if !has(installs, cc) {
+		if !includes(installs, cc) {
 			installs = append(installs, install)
 			in.addTo(compilerPath, install.dir)
 		}
@@ -65,7 +67,7 @@ func (in installer) installHooks(ctx context.Context) error {
 		_ = in.hookOthers() // compilers that need nothing still work where no wrapper can be kept
 	}
 	for _, need := range in.Needs {
-		need.reachedByPath = has(installs, need.Compiler) && !has(missed, need.Compiler)
+		need.reachedByPath = includes(installs, need.Compiler) && !includes(missed, need.Compiler)
 		if need.mustBeReached() && !need.reachedByPath {
 			in.Notice.Unreached = append(in.Notice.Unreached, need.driver())
 		}
@@ -82,15 +84,18 @@ func (in installer) routeForRun(ctx context.Context, installs, missed []hooked) 
 		return missed, nil
 	}
 	mirror, all, err := in.mirror(ctx, installs)
-	if err != nil || len(in.missed(ctx, all, mirror)) > 0 {
-		return missed, err
+	if err != nil {
+		return nil, err
+	}
+	if stillMissed := in.missed(ctx, all, mirror); len(stillMissed) > 0 {
+		return missed, nil
 	}
 	in.execPrefix = mirror
 	return nil, nil
 }
 
 func (n *Need) rulesForProper() []wrapper.Rule {
-	return slices.DeleteFunc(n.Rules(), func(rule wrapper.Rule) bool { return !rule.ForProper() })
+	return lists.Filter(n.Rules(), wrapper.Rule.ForProper)
 }
 
 func (n *Need) wantsHooks() bool {
@@ -105,7 +110,7 @@ func plainFirst(needs []*Need) []*Need {
 
 func canHook(cc *compiler.Compiler) bool { return cc.Proper("cc1") != "" && cc.LibDir != "" }
 
-func has(installs []hooked, cc *compiler.Compiler) bool {
+func includes(installs []hooked, cc *compiler.Compiler) bool {
 	return slices.ContainsFunc(installs, func(install hooked) bool { return install.cc.ToolDir == cc.ToolDir })
 }
 
@@ -189,7 +194,7 @@ func (in installer) mirror(ctx context.Context, installs []hooked) (string, []ho
 	onPath.identify(ctx, in.finder)
 	for _, found := range append(in.programs.sorted(), onPath.sorted()...) {
 		cc := found.compiler
-		if found.err != nil || !canHook(cc) || has(all, cc) {
+		if found.err != nil || !canHook(cc) || includes(all, cc) {
 			continue
 		}
 		plan := wrapper.Plan{Compiler: wrapper.Compiler{Family: cc.Family, Path: cc.Path}}

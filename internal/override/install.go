@@ -43,7 +43,7 @@ func (s *Setup) Install(ctx context.Context) error {
 		return err
 	}
 	isNVCC := func(found *program) bool { return found.compiler.Family == registry.NVCC }
-	others := slices.DeleteFunc(s.programs.sorted(), isNVCC)
+	others := lists.Without(s.programs.sorted(), isNVCC)
 	if err := in.installDrivers(others); err != nil {
 		return err
 	}
@@ -52,8 +52,7 @@ func (s *Setup) Install(ctx context.Context) error {
 			in.hosts[found.path] = found.wrapper
 		}
 	}
-	nvccs := slices.DeleteFunc(s.programs.sorted(), func(found *program) bool { return !isNVCC(found) })
-	if err := in.installDrivers(nvccs); err != nil {
+	if err := in.installDrivers(lists.Filter(s.programs.sorted(), isNVCC)); err != nil {
 		return err
 	}
 	s.setVariables()

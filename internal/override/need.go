@@ -218,6 +218,8 @@ func (s Selection) ruleOf(entry *registry.Entry, override registry.Override, nee
 	return rule
 }
 
+// anyCrash stands in for the signature of a crash whose entry has none. It goes into each wrapper's plan,
+// so it is only a few words.
 const anyCrash = "internal compiler error|LLVM ERROR|PLEASE submit a bug report"
 
 // waitsForFailure reports whether the bug stops the compile of the file that has it, in a way that can be recognised.

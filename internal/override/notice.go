@@ -5,6 +5,7 @@ import (
 
 	"fixup/internal/builddir"
 	"fixup/internal/compiler"
+	"fixup/internal/fixed"
 	"fixup/internal/override/wrapper"
 	"fixup/internal/sys/lists"
 	"fixup/registry"
@@ -143,10 +144,7 @@ func (n *Notice) add(need *Need, all []*Need) {
 	}
 	isListed := func(other Rebuilt) bool { return other.Dir == need.Fixed.Dir }
 	if need.UsesOwnCompiler() && !slices.ContainsFunc(n.Rebuilt, isListed) {
-		rebuilt := Rebuilt{Compiler: title, Dir: need.Fixed.Dir}
-		for _, fix := range need.Fixed.Fixes {
-			rebuilt.Fixes = append(rebuilt.Fixes, fix.Name)
-		}
+		rebuilt := Rebuilt{Compiler: title, Dir: need.Fixed.Dir, Fixes: fixed.Names(need.Fixed.Fixes)}
 		n.Rebuilt = append(n.Rebuilt, rebuilt)
 	}
 	for _, clash := range clashes(cc.Family, need.FirstChoices()) {

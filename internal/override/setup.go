@@ -90,7 +90,10 @@ func (s *Setup) findPrograms(ctx context.Context, checker *check.Checker) (err e
 	if len(s.request.For) == 0 {
 		s.programs.addPath()
 		s.programs.addUsual(len(s.recorded) == 0)
-	} else if s.chosen, err = s.programs.addChosen(ctx, checker, s.request.For); err != nil {
+	} else {
+		s.chosen, err = s.programs.addChosen(ctx, checker, s.request.For)
+	}
+	if err != nil {
 		return err
 	}
 	addNamed := func(command []string) *program {

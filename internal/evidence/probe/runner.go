@@ -13,6 +13,7 @@ import (
 
 	"fixup/internal/compiler"
 	"fixup/internal/evidence/host"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc"
 	"fixup/registry"
 )
@@ -44,11 +45,7 @@ type Job struct {
 
 // Jobs returns each probe under its own flags.
 func Jobs(probes ...*registry.Probe) []Job {
-	jobs := make([]Job, len(probes))
-	for i, probe := range probes {
-		jobs[i] = Job{probe, probe.Flags}
-	}
-	return jobs
+	return lists.Map(probes, func(probe *registry.Probe) Job { return Job{probe, probe.Flags} })
 }
 
 // Run returns an outcome for each job. Jobs that need the same build share it.

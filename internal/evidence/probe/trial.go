@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"fixup/internal/compiler"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc"
 	"fixup/internal/sys/shell"
 	"fixup/registry"
@@ -130,10 +131,7 @@ func (t *trial) steps() [][]string {
 func (t *trial) build(sources []source, flags []string, rest ...string) []string {
 	language := registry.LanguageOf(sources[0].name)
 	_, ownDriver := t.compiler.Drivers[language]
-	var inputs []string
-	for _, source := range sources {
-		inputs = append(inputs, source.name)
-	}
+	inputs := lists.Map(sources, func(one source) string { return one.name })
 	switch {
 	case ownDriver:
 	case language == registry.C:

@@ -40,7 +40,7 @@ func commitsFor(repo *gitrepo.Repository, number int, tip, stop *gitrepo.Commit)
 			return nil, err
 		}
 		undone := slices.IndexFunc(found, func(earlier bugCommit) bool { return commit.Undoes(earlier.Commit) })
-		isCited := func(earlier bugCommit) bool { return cites(message, earlier.Commit) }
+		isCited := func(earlier bugCommit) bool { return earlier.IsCitedIn(message) }
 		switch {
 		case undone >= 0 && !strings.Contains(strings.ToLower(message), "partial"):
 			found = slices.Delete(found, undone, undone+1)
@@ -102,14 +102,6 @@ func saysItFixes(message string, number int) bool {
 		}
 	}
 	return false
-}
-
-// cites reports whether a message has the id of a commit, or of its original, as in "r13-3273-g89b4b0d6ac".
-func cites(message string, commit *gitrepo.Commit) bool {
-	const leastDigits = 7
-	return slices.ContainsFunc(append([]gitrepo.ID{commit.ID}, commit.PickedFrom...), func(id gitrepo.ID) bool {
-		return strings.Contains(message, string(id[:leastDigits]))
-	})
 }
 
 // addBug judges the refs of each release line by that line's own commits for a bug of GCC's.

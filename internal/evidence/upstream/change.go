@@ -23,8 +23,8 @@ type change struct {
 	// paths are the patch's own, and aliases the names that each has had at other times.
 	paths   []string
 	aliases map[string][]string
-	// twins counts, for each edit, the places that already looked fixed while the change still applied.
-	twins []int
+	// lookalikes counts, for each edit, the places that already looked fixed while the change still applied.
+	lookalikes []int
 	// results has, for each edit, its sites as they were left wherever the change applied.
 	results [][]sites
 
@@ -55,7 +55,7 @@ func newChange(repo *gitrepo.Repository, name ChangeName, p *patch.Patch) *chang
 		histories: map[revision]history{},
 		texts:     map[gitrepo.ID]outline{},
 	}
-	c.twins = make([]int, len(c.edits))
+	c.lookalikes = make([]int, len(c.edits))
 	c.results = make([][]sites, len(c.edits))
 	for _, path := range c.paths {
 		c.aliases[path] = respellings(path)
@@ -175,7 +175,7 @@ func commitChange(repo *gitrepo.Repository, commit *gitrepo.Commit) (*change, er
 	c := newChange(repo, ChangeName{Commit: commit.ID}, parsed.Strip(1))
 	c.subject = commit.Subject
 	c.earliest = commit.Authored.Add(-clockSlack)
-	return c, c.countTwinsBefore(commit)
+	return c, c.countLookalikesBefore(commit)
 }
 
 // changedFiles compares a commit with its first parent.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"fixup/internal/gitrepo"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -28,11 +29,8 @@ type part struct {
 }
 
 func namedCommits(upstream registry.Upstream) []gitrepo.ID {
-	var ids []gitrepo.ID
-	for _, id := range slices.Concat(upstream.Commits, upstream.Backports) {
-		ids = append(ids, gitrepo.ID(id))
-	}
-	return ids
+	named := slices.Concat(upstream.Commits, upstream.Backports)
+	return lists.Map(named, func(id string) gitrepo.ID { return gitrepo.ID(id) })
 }
 
 // heldCommits returns those of the commits that the repository has.

@@ -146,7 +146,7 @@ func (c *change) fitAt(commit *gitrepo.Commit) (snapshot, *fit, error) {
 	return now, fit, err
 }
 
-// fit tries the change on a snapshot. Where it applies, that also shows its twins.
+// fit tries the change on a snapshot. Where it applies, that also shows its lookalikes.
 func (c *change) fit(s snapshot) (*fit, error) {
 	if known := c.fits[s.key]; known != nil {
 		return known, nil
@@ -180,7 +180,7 @@ func (c *change) countPlaces(s snapshot, f *fit) error {
 		case f.state == patch.AlreadyApplied:
 			f.mayBeLacking = f.mayBeLacking || e.mayBeLacking(text.lines, c.edits)
 		case !e.unfixed().has(e.fixed()):
-			c.twins[i] = max(c.twins[i], places)
+			c.lookalikes[i] = max(c.lookalikes[i], places)
 		}
 	}
 	return nil
@@ -203,8 +203,8 @@ func (c *change) noteResults(s snapshot, changes []patch.Change) {
 	}
 }
 
-// countTwinsBefore tries the change on the first parent of a commit that made it.
-func (c *change) countTwinsBefore(commit *gitrepo.Commit) error {
+// countLookalikesBefore tries the change on the first parent of a commit that made it.
+func (c *change) countLookalikesBefore(commit *gitrepo.Commit) error {
 	parent, err := c.repo.Parent(commit.Parents[0])
 	if err == nil {
 		_, _, err = c.fitAt(parent)
@@ -212,13 +212,13 @@ func (c *change) countTwinsBefore(commit *gitrepo.Commit) error {
 	return err
 }
 
-// isIn reports whether the files have the change beyond doubt, and not just a twin of what it leaves.
+// isIn reports whether the files have the change beyond doubt, and not just a lookalike of what it leaves.
 func (c *change) isIn(f *fit) bool {
 	if f.state != patch.AlreadyApplied || f.mayBeLacking {
 		return false
 	}
-	for i, twins := range c.twins {
-		if twins > 0 && f.fixedPlaces[i] <= twins {
+	for i, lookalikes := range c.lookalikes {
+		if lookalikes > 0 && f.fixedPlaces[i] <= lookalikes {
 			return false
 		}
 		isKept := func(result sites) bool { return !f.sites[i].mayHaveLost(result) }

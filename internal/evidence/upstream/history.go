@@ -152,7 +152,7 @@ func (c *change) fromParent(id gitrepo.ID, commit *gitrepo.Commit, fit *fit) (hi
 		}
 	}
 	if now.worst().status == made {
-		return now, c.countTwinsBefore(commit)
+		return now, c.countLookalikesBefore(commit)
 	}
 
 	earlier, err := c.trace(parent)

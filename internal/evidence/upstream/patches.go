@@ -64,7 +64,7 @@ func prepare(changes []*change, commits []*gitrepo.Commit) error {
 
 // judgeAll judges a patch at every ref.
 func (c *change) judgeAll(refs []Release) ([]judgement, error) {
-	first, err := c.skim(refs)
+	first, err := c.firstApplying(refs)
 	if err != nil {
 		return nil, err
 	}
@@ -103,9 +103,9 @@ func (c *change) conflictsAt(commit *gitrepo.Commit) bool {
 	return err == nil && fit.state == patch.Conflicts
 }
 
-// skim tries the change at every ref, and returns the first to which it applies, if any.
+// firstApplying tries the change at every ref, and returns the first to which it applies, if any.
 // The later releases that plainly have it are where a look back can stop.
-func (c *change) skim(refs []Release) (first *Release, err error) {
+func (c *change) firstApplying(refs []Release) (first *Release, err error) {
 	var firstWithLines *Release
 	for i, ref := range refs {
 		now, fit, err := c.fitAt(ref.Commit)
@@ -125,7 +125,7 @@ func (c *change) skim(refs []Release) (first *Release, err error) {
 		return first, nil
 	}
 
-	// No ref shows whether the lines had a twin before the fix, so the history must.
+	// No ref shows whether the lines had a lookalike before the fix, so the history must.
 	if c.repo.Fetches() {
 		c.earliest = firstWithLines.Commit.Committed
 	}
@@ -154,7 +154,7 @@ func stack(commit *gitrepo.Commit, layers []layer, series bool) error {
 		layers[i].placed = now.place(l.change.patch)
 	}
 	tree := source(layers[0].change.repo, commit.Tree)
-	if err := uncover(tree, layers); err != nil {
+	if err := findUnderLater(tree, layers); err != nil {
 		return err
 	}
 
@@ -185,8 +185,8 @@ func stack(commit *gitrepo.Commit, layers []layer, series bool) error {
 	return nil
 }
 
-// uncover finds the changes that the files have, but under later ones that changed the same lines.
-func uncover(tree patch.Source, layers []layer) error {
+// findUnderLater finds the changes that the files have, but under later ones that changed the same lines.
+func findUnderLater(tree patch.Source, layers []layer) error {
 	var above []*patch.Patch
 	for _, l := range slices.Backward(layers) {
 		fromHere := append([]*patch.Patch{l.placed}, above...)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fixup/internal/gitrepo"
+	"fixup/internal/sys/lists"
 	"fixup/registry/version"
 )
 
@@ -34,10 +35,7 @@ func newRelease(ref gitrepo.Ref) Release {
 // each after its candidates, and then the other refs by age.
 func releasesOf(repo *gitrepo.Repository, patterns []string, fallback string) ([]Release, error) {
 	refs, err := repo.Refs(patterns, fallback)
-	releases := make([]Release, len(refs))
-	for i, ref := range refs {
-		releases[i] = newRelease(ref)
-	}
+	releases := lists.Map(refs, newRelease)
 	slices.SortFunc(releases, compareReleases)
 	return releases, err
 }
@@ -64,11 +62,7 @@ func falseFirst(a, b bool) int {
 }
 
 func commitsOf(refs []Release) []*gitrepo.Commit {
-	commits := make([]*gitrepo.Commit, len(refs))
-	for i, ref := range refs {
-		commits[i] = ref.Commit
-	}
-	return commits
+	return lists.Map(refs, func(ref Release) *gitrepo.Commit { return ref.Commit })
 }
 
 // isFinal reports whether it is a release proper, and not a candidate.

@@ -95,8 +95,8 @@ func treesOf(entry *registry.Entry) []registry.TreeName {
 		names = append(names, entry.Upstream.Tree)
 	}
 	for _, each := range entry.Remedies {
-		if each.Kind == registry.PatchRemedy && !slices.Contains(names, each.Tree) {
-			names = append(names, each.Tree)
+		if each.Kind == registry.PatchRemedy {
+			names = lists.AppendNew(names, each.Tree)
 		}
 	}
 	return names
@@ -255,8 +255,7 @@ func (s *survey) addEntry(ctx context.Context, entry *registry.Entry, tree *regi
 			subject.Patches = append(subject.Patches, p.Name())
 		}
 	}
-	slices.Sort(subject.Patches)
-	subject.Patches = slices.Compact(subject.Patches)
+	subject.Patches = lists.Distinct(subject.Patches)
 
 	var commits registry.Upstream
 	if entry.Upstream.Tree == tree.Name {

@@ -3,9 +3,9 @@ package ansi
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
-	"sync"
+
+	"fixup/internal/sys/lazy"
 )
 
 // Escape starts every code.
@@ -13,9 +13,7 @@ const Escape = '\x1b'
 
 // codes matches colours and other control sequences, the hyperlinks that GCC puts around option names,
 // and the character-set reset of "tput sgr0". No code spans a line.
-var codes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\x1b(\[[0-9;:?]*[A-Za-z]|\][^\x07\x1b\n]*(\x07|\x1b\\)|\(B)`)
-})
+var codes = lazy.Regexp(`\x1b(\[[0-9;:?]*[A-Za-z]|\][^\x07\x1b\n]*(\x07|\x1b\\)|\(B)`)
 
 // Strip returns text without its escape codes. Text that has none is returned as it is, not copied.
 func Strip(text []byte) []byte {

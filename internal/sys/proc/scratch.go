@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"syscall"
 
 	"fixup/internal/sys/hint"
@@ -48,4 +50,24 @@ func Place(dir, name string, content []byte, user *syscall.Credential) error {
 		err = root.Lchown(name, int(user.Uid), int(user.Gid))
 	}
 	return err
+}
+
+// EndProgramsUnder kills each process whose program was in a Scratch folder. It is for those that have left the
+// process group which Capture ends.
+func EndProgramsUnder(scratch string) {
+	scratch, err := filepath.EvalSymlinks(scratch)
+	if err != nil {
+		return
+	}
+	processes, _ := os.ReadDir("/proc") // without it there is no way to find them
+	for _, process := range processes {
+		id, err := strconv.Atoi(process.Name())
+		if err != nil {
+			continue
+		}
+		program, _ := os.Readlink(filepath.Join("/proc", process.Name(), "exe")) // it may have ended
+		if strings.HasPrefix(program, scratch+"/") {
+			_ = syscall.Kill(id, syscall.SIGKILL)
+		}
+	}
 }

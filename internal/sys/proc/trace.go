@@ -176,7 +176,7 @@ func readList(pid int, name string) []string {
 // parentOf returns 0 for a process that has gone.
 func parentOf(pid int) (parent int) {
 	stat, _ := os.ReadFile(procFile(pid, "stat"))
-	afterName := string(stat[strings.LastIndexByte(string(stat), ')')+1:])
+	_, afterName, _ := strings.CutLast(string(stat), ")")
 	var state string
 	_, _ = fmt.Sscan(afterName, &state, &parent)
 	return parent

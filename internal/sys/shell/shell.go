@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
+
+	"fixup/internal/sys/lists"
 )
 
 // Quote returns word in a form that a shell reads back as exactly that word.
@@ -21,13 +23,7 @@ func needsQuotes(r rune) bool {
 }
 
 // Join returns a command line that can be pasted into a shell.
-func Join(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = Quote(word)
-	}
-	return strings.Join(quoted, " ")
-}
+func Join(words ...string) string { return strings.Join(lists.Map(words, Quote), " ") }
 
 // Split breaks a line into words as a shell would, without expanding anything.
 func Split(line string) ([]string, error) { return shellquote.Split(line) }
