@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"fixup/internal/compiler"
+	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/shell"
 )
 
@@ -40,7 +41,7 @@ func At(dir string) (Folder, bool) {
 		{"CMakeCache.txt", CMake}, {"build.ninja", Ninja}, {"config.status", Autotools},
 		{"GNUmakefile", Make}, {"makefile", Make}, {"Makefile", Make},
 	} {
-		if _, err := os.Stat(filepath.Join(dir, marker.file)); err == nil {
+		if dirs.Exists(filepath.Join(dir, marker.file)) {
 			return Folder{marker.system, dir}, true
 		}
 	}
@@ -74,7 +75,7 @@ func Shorten(path string) string {
 	if err != nil {
 		return path
 	}
-	if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
+	if relative, ok := dirs.Inside(here, path); ok {
 		return relative
 	}
 	return path
@@ -95,12 +96,10 @@ func Compile(database, file string) (compiler.Command, error) {
 	if err != nil {
 		return compiler.Command{}, err
 	}
-	var choices []string
-	for _, command := range matches {
-		choices = append(choices, "in "+command.Dir+": "+shell.Join(command.Words...))
+	describe := func(command compiler.Command) string {
+		return "in " + command.Dir + ": " + shell.Join(command.Words...)
 	}
-	slices.Sort(choices)
-	choices = slices.Compact(choices)
+	choices := lists.Distinct(lists.Map(matches, describe))
 	switch len(choices) {
 	case 0:
 		err := fmt.Errorf("%s has no command for %s", database, file)

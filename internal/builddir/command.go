@@ -90,7 +90,7 @@ func (f *Folder) Compilers() []Recorded {
 			all = append(all, inCMake(f.read(name))...)
 		}
 	case Ninja:
-		all = inDatabase(filepath.Join(f.Path, "compile_commands.json"))
+		all = inDatabase(filepath.Join(f.Path, compiler.DatabaseName))
 	default:
 		for _, name := range []string{"GNUmakefile", "makefile", "Makefile"} {
 			all = append(all, inMakefile(f.read(name))...)

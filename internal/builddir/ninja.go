@@ -13,7 +13,7 @@ import (
 	"fixup/internal/sys/dirs"
 )
 
-// maxNinjaLog is the size past which a log is not read, and so vouches for nothing.
+// maxNinjaLog is the size past which a log is not read, and so shows nothing.
 const maxNinjaLog = 256 << 20
 
 // NinjaLog has, by absolute path, the time within which Ninja last wrote each of its outputs.

@@ -88,7 +88,7 @@ func (c *Checker) newRunner(ctx context.Context, cc *compiler.Compiler) (*replay
 	if cc.Inner == cc.Path {
 		return replay.NewRunner(ctx, cc)
 	}
-	inner, err := c.finderFor(cc).Identify(ctx, append([]string{cc.Inner}, cc.Args...)...)
+	inner, err := c.Finder.Within(cc).Identify(ctx, append([]string{cc.Inner}, cc.Args...)...)
 	if err != nil {
 		return nil, fmt.Errorf("the compiler behind %s: %w", cc.Path, err)
 	}

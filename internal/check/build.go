@@ -54,7 +54,8 @@ func (c *Checker) taskUnderFlags(ctx context.Context, cc *compiler.Compiler, sco
 	planned.lines = []line{{flags: flagsOf(parsed.Args, dir)}}
 	if chosen := choosing(parsed.Args); len(chosen) > 0 {
 		// A compiler that does not take them says so when it is asked about the line.
-		other, err := c.finderFor(cc).Identify(ctx, slices.Concat([]string{cc.Path}, cc.Args, chosen.Words())...)
+		command := slices.Concat([]string{cc.Path}, cc.Args, chosen.Words())
+		other, err := c.Finder.Within(cc).Identify(ctx, command...)
 		if err == nil {
 			planned.Compiler = other
 		}
@@ -116,7 +117,7 @@ func triggers(builds []build, entry *registry.Entry) bool {
 // inForce names the entry's flags remedies that some settings hold.
 func (g *gathering) inForce(entry *registry.Entry, settings probe.Settings) []string {
 	var names []string
-	for _, remedy := range g.flagsRemedies(entry) {
+	for _, remedy := range diagnose.FlagsFor(entry, g.cc) {
 		if settings.InForce(remedy.Override) {
 			names = append(names, remedy.Name)
 		}

@@ -12,6 +12,7 @@ import (
 	"fixup/internal/evidence/host"
 	"fixup/internal/evidence/probe"
 	"fixup/internal/sys/cache"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -51,13 +52,6 @@ func (c *Checker) ForRepair() *Checker {
 	return &fresh
 }
 
-// finderFor identifies programs in a compiler's environment.
-func (c *Checker) finderFor(cc *compiler.Compiler) compiler.Finder {
-	finder := c.Finder
-	finder.Env = cc.Env
-	return finder
-}
-
 // Registry returns every layer, merged. It is loaded at its first use, which a check from the cache never reaches.
 func (c *Checker) Registry() (*registry.Registry, error) { return c.registry() }
 
@@ -94,6 +88,11 @@ type Scope struct {
 	// Check keeps Bugs, as it was given, in asked. numbers are those of them that upstream's record may know.
 	asked   []string
 	numbers []int
+}
+
+// ScopeOf names those entries and no others. With none, it is a plain check.
+func ScopeOf(entries ...*registry.Entry) Scope {
+	return Scope{Bugs: lists.Map(entries, func(entry *registry.Entry) string { return string(entry.ID) })}
 }
 
 // listsClear reports whether clear findings are wanted too.

@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +12,8 @@ import (
 	"fixup/internal/diagnose"
 	"fixup/internal/fixed"
 	"fixup/internal/sys/cache"
+	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -36,7 +37,7 @@ func (c *Checker) Compiler(ctx context.Context, cc *compiler.Compiler, scope Sco
 
 // Facts returns what a compiler shows of one of the registry's entries, with no waivers.
 func (c *Checker) Facts(ctx context.Context, cc *compiler.Compiler, entry *registry.Entry) (diagnose.Facts, error) {
-	examined, err := c.examine(ctx, cc, Scope{Bugs: []string{string(entry.ID)}}, nil)
+	examined, err := c.examine(ctx, cc, ScopeOf(entry), nil)
 	if err != nil {
 		return diagnose.Facts{}, err
 	}
@@ -95,9 +96,7 @@ func (c *Checker) withCompiler(found examined, cc *compiler.Compiler) examined {
 // dependencies lists the files that the facts came from, and every folder in which a new header would hide one.
 func (g *gathering) dependencies() []string {
 	cc := g.cc
-	searched := slices.Concat(cc.Includes[registry.C], cc.Includes[registry.CXX])
-	slices.Sort(searched)
-	searched = slices.Compact(searched)
+	searched := lists.Distinct(slices.Concat(cc.Includes[registry.C], cc.Includes[registry.CXX]))
 	files := slices.Concat(g.files, cc.Files, cc.AbsentIncludes, searched)
 	files = append(files, filepath.Join(cc.Prefix, apply.StateDir))
 
@@ -126,7 +125,7 @@ func (g *gathering) dependencies() []string {
 		files = append(files, filepath.Join(dir, "stdc-predef.h"))
 		for subfolder := range subfolders {
 			path := filepath.Join(dir, subfolder)
-			if _, err := os.Stat(filepath.Dir(path)); err == nil {
+			if dirs.Exists(filepath.Dir(path)) {
 				files = append(files, path)
 			}
 		}

@@ -69,16 +69,12 @@ func mentionedFlags(known *registry.Registry) string {
 			words = append(words, remedy.Flags...)
 		}
 	}
-	slices.Sort(words)
-	return strings.Join(slices.Compact(words), " ")
+	return strings.Join(lists.Distinct(words), " ")
 }
 
 func (r *databaseReader) add(ctx context.Context, command compiler.Command) error {
 	at := compiler.DriverIndex(command.Words)
-	program := command.Words[at]
-	if strings.Contains(program, "/") {
-		program = dirs.Under(command.Dir, program)
-	}
+	program := dirs.Program(command.Dir, command.Words[at])
 	driver, _ := compiler.DriverOf(program)
 	parsed, err := parseIn(command.Dir, driver.Family, slices.Concat(command.Words[at+1:], r.scope.Flags))
 	if err != nil {

@@ -175,7 +175,7 @@ func (g *gathering) probeBare(ctx context.Context, cases []*Case) error {
 func (g *gathering) trySiteRemedies(ctx context.Context, cases []*Case) error {
 	var asItIs, bare batch
 	for _, one := range cases {
-		for _, remedy := range g.flagsRemedies(one.Entry) {
+		for _, remedy := range diagnose.FlagsFor(one.Entry, g.cc) {
 			if remedy.Layer == registry.BuiltIn {
 				continue
 			}
@@ -201,13 +201,6 @@ func (g *gathering) jobsUnder(remedy *registry.Remedy, outcomes []probe.Outcome)
 		}
 	}
 	return jobs
-}
-
-// flagsRemedies returns those of an entry's that are for this compiler.
-func (g *gathering) flagsRemedies(entry *registry.Entry) []*registry.Remedy {
-	return lists.Without(entry.Remedies, func(remedy *registry.Remedy) bool {
-		return remedy.Kind != registry.FlagsRemedy || !remedy.Fits(g.cc.Family, g.cc.Version)
-	})
 }
 
 // batch is probes that run side by side, each with the list that its outcome joins.
@@ -246,7 +239,7 @@ func (g *gathering) run(ctx context.Context, all batch, run runFunc) ([]probe.Ou
 		})
 	}
 	if len(cuda.jobs) > 0 {
-		if nvcc := g.finderFor(g.cc).NVCCWith(ctx, g.cc); nvcc != nil {
+		if nvcc := g.Finder.Within(g.cc).NVCCWith(ctx, g.cc); nvcc != nil {
 			g.files = append(g.files, nvcc.Files...)
 			group.Go(func() (err error) {
 				cudaOutcomes, err = run(ctx, nvcc, cuda.jobs)

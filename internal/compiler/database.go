@@ -18,7 +18,8 @@ import (
 	"fixup/internal/sys/unpack"
 )
 
-const databaseName = "compile_commands.json"
+// DatabaseName is what a compilation database is called.
+const DatabaseName = "compile_commands.json"
 
 // The limits of a compilation database. The kernel allows a command about 2 MiB.
 const (
@@ -44,9 +45,9 @@ type Command struct {
 // FindDatabase returns the absolute path of a compile_commands.json, given that file or its folder.
 // Given "", it tries the current folder and then "build".
 func FindDatabase(given string) (string, error) {
-	places := []string{filepath.Join(given, databaseName), given}
+	places := []string{filepath.Join(given, DatabaseName), given}
 	if given == "" {
-		places = []string{databaseName, filepath.Join("build", databaseName)}
+		places = []string{DatabaseName, filepath.Join("build", DatabaseName)}
 	}
 	for _, place := range places {
 		if dirs.IsFile(place) {

@@ -21,7 +21,7 @@ const twoCommands = `[
 func readAll(t *testing.T, content string) ([]Command, error) {
 	t.Helper()
 	var commands []Command
-	for command, err := range ReadDatabase(testbed.Write(t, filepath.Join(t.TempDir(), databaseName), content, 0o644)) {
+	for command, err := range ReadDatabase(testbed.Write(t, filepath.Join(t.TempDir(), DatabaseName), content, 0o644)) {
 		if err != nil {
 			return commands, err
 		}

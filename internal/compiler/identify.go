@@ -61,6 +61,12 @@ func (f Finder) getenv(name string) string {
 	return os.Getenv(name)
 }
 
+// Within returns a finder that identifies programs in a compiler's environment.
+func (f Finder) Within(cc *Compiler) Finder {
+	f.Env = cc.Env
+	return f
+}
+
 // Identify says what compiler a command such as {"ccache", "gcc", "-m32"} really runs.
 // It goes by what the program says, not by its name.
 func (f Finder) Identify(ctx context.Context, command ...string) (*Compiler, error) {

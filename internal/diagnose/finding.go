@@ -73,6 +73,15 @@ func WorstFirst(a, b Finding) int {
 	return cmp.Or(a.Verdict.Compare(b.Verdict), a.Entry.Kind.Compare(b.Entry.Kind))
 }
 
+// ByID indexes the findings on one target.
+func ByID(findings []Finding) map[registry.ID]Finding {
+	byID := make(map[registry.ID]Finding, len(findings))
+	for _, finding := range findings {
+		byID[finding.Entry.ID] = finding
+	}
+	return byID
+}
+
 // Evidence is one observation. Its Reason says which other field is set, if any.
 type Evidence struct {
 	Reason Reason

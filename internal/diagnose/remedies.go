@@ -6,6 +6,7 @@ import (
 
 	"fixup/internal/compiler"
 	"fixup/internal/evidence/probe"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 )
 
@@ -92,16 +93,18 @@ func remediesForCompiler(entry *registry.Entry, facts Facts) []Remedy {
 	return chosen
 }
 
-// Overrides returns the entry's flags that fit a compiler, untried: they are for a bug that it may come to have.
+// FlagsFor returns the entry's flags remedies for a compiler, best first.
+func FlagsFor(entry *registry.Entry, cc *compiler.Compiler) []*registry.Remedy {
+	return lists.Filter(entry.Remedies, func(remedy *registry.Remedy) bool {
+		return remedy.Kind == registry.FlagsRemedy && remedy.Fits(cc.Family, cc.Version)
+	})
+}
+
+// Overrides returns [FlagsFor] as remedies, untried: they are for a bug that the compiler may come to have.
 func Overrides(entry *registry.Entry, cc *compiler.Compiler) []Remedy {
-	var fitting []Remedy
-	for _, written := range entry.Remedies {
-		if written.Kind == registry.FlagsRemedy && written.Fits(cc.Family, cc.Version) {
-			remedy := Remedy{Remedy: written, Action: Override, OnRequest: written.OptIn != "", Proven: true}
-			fitting = append(fitting, remedy)
-		}
-	}
-	return fitting
+	return lists.Map(FlagsFor(entry, cc), func(written *registry.Remedy) Remedy {
+		return Remedy{Remedy: written, Action: Override, OnRequest: written.OptIn != "", Proven: true}
+	})
 }
 
 // ActionOf says what it takes to carry out one of an entry's remedies.

@@ -2,6 +2,8 @@
 package gccsource
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"fixup/internal/gitrepo"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
 	"fixup/registry/version"
@@ -44,8 +47,6 @@ type Filter func(path string) bool
 type Source struct {
 	// Location is the absolute path, or the URL without any password.
 	Location string
-	// Ref is the git ref that was asked for, if any.
-	Ref string
 	// Dir is set for a plain tree, whose files can be read where they are.
 	Dir string
 
@@ -170,4 +171,36 @@ func write(root *os.Root, file File, modified time.Time) error {
 func notGCC(location string) error {
 	return hint.With(fmt.Errorf("%s is not GCC's source: it has no %s", location, versionFile),
 		"give the top folder of a GCC source tree, a tarball of one, or a git repository")
+}
+
+func openGit(ctx context.Context, location, ref string) (*Source, error) {
+	repository, err := gitrepo.Open(ctx, location, gitrepo.Network{Limit: gitrepo.DefaultLimit})
+	if errors.Is(err, gitrepo.ErrNotRepository) && ref == "" {
+		return nil, notGCC(location)
+	}
+	if err != nil {
+		return nil, err
+	}
+	found, err := repository.Ref(cmp.Or(ref, "HEAD"))
+	if err != nil {
+		repository.Close()
+		return nil, err
+	}
+	walk := func(_ context.Context, want Filter, visit func(File) error) error {
+		keep := func(name string, mode fs.FileMode) bool {
+			if mode.IsDir() {
+				return want(name + "/")
+			}
+			return want(name)
+		}
+		return repository.Walk(found.Commit, keep, func(name string, mode fs.FileMode, data []byte) error {
+			return visit(File{name, mode, bytes.NewReader(data)})
+		})
+	}
+	return &Source{
+		Location: gitrepo.Redact(location),
+		id:       knownID(string(found.Commit.Tree)),
+		walk:     walk,
+		close:    repository.Close,
+	}, nil
 }

@@ -87,7 +87,10 @@ func (l *link) fileOf(arg compiler.Arg) string {
 // members returns a file for each member of an archive, unpacked in dir unless the archive is thin.
 // It returns none if no member can be among the objects, or if they cannot be told apart.
 func (t toolchain) members(ctx context.Context, archive string, objects bytecode, dir string) []string {
-	if filepath.Ext(archive) != ".a" || os.MkdirAll(dir, 0o700) != nil {
+	if filepath.Ext(archive) != ".a" {
+		return nil
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil
 	}
 	ar := t.archiver(ctx)

@@ -89,10 +89,7 @@ func newPairs(request Request, scratch string) *pairs {
 // behind returns the pair for the compiler that a command really runs, and the arguments that this gets.
 func (p *pairs) behind(ctx context.Context, command compiler.Command, env []string) (*pair, []string, error) {
 	words := compiler.WithoutLaunchers(command.Words)
-	program := words[0]
-	if strings.Contains(program, "/") {
-		program = dirs.Under(command.Dir, program)
-	}
+	program := dirs.Program(command.Dir, words[0])
 	key := strings.Join(append([]string{program}, env...), "\x00")
 	found, ok := p.drivers[key]
 	if !ok {

@@ -125,19 +125,11 @@ func findingsOf(
 	if len(entries) == 0 {
 		return nil, nil
 	}
-	var scope check.Scope
-	for _, entry := range entries {
-		scope.Bugs = append(scope.Bugs, string(entry.ID))
-	}
-	findings, err := checker.Compiler(ctx, cc, scope)
+	findings, err := checker.Compiler(ctx, cc, check.ScopeOf(entries...))
 	if err != nil {
 		return nil, fmt.Errorf("checking %s: %w", cc.Path, err)
 	}
-	byID := map[registry.ID]diagnose.Finding{}
-	for _, finding := range findings {
-		byID[finding.Entry.ID] = finding
-	}
-	return byID, nil
+	return diagnose.ByID(findings), nil
 }
 
 // mayHaveWithOtherHost reports whether an nvcc could fail with the bug under another host compiler than its own.

@@ -3,7 +3,6 @@ package remedy
 import (
 	"context"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"fixup/apply"
@@ -11,6 +10,7 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/diagnose"
 	"fixup/internal/remedy/specs"
+	"fixup/internal/sys/dirs"
 	"fixup/registry"
 )
 
@@ -191,7 +191,7 @@ func (in *install) makePlan(ctx context.Context) (err error) {
 func driversIn(cc *compiler.Compiler) []string {
 	var paths []string
 	for _, driver := range slices.Sorted(maps.Values(cc.Drivers)) {
-		if path, err := filepath.Rel(cc.Prefix, driver); err == nil && filepath.IsLocal(path) {
+		if path, ok := dirs.Inside(cc.Prefix, driver); ok {
 			paths = append(paths, path)
 		}
 	}

@@ -3,7 +3,6 @@ package remedy
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"fixup/internal/compiler"
 	"fixup/internal/diagnose"
@@ -74,6 +73,7 @@ func (p *planning) ownFixes(ctx context.Context, plan *OwnBuild, named items) ([
 	if len(named) == 0 {
 		return p.everyFix(ctx, plan, findings), ctx.Err()
 	}
+	byID := diagnose.ByID(findings)
 	var fixes []rebuild.Fix
 	for _, item := range named {
 		if item.bug != nil && plan.Earlier.Has(item.bug.ID()) {
@@ -81,8 +81,7 @@ func (p *planning) ownFixes(ctx context.Context, plan *OwnBuild, named items) ([
 			continue
 		}
 		if item.entry != nil {
-			isOfItem := func(finding diagnose.Finding) bool { return finding.Entry.ID == item.entry.ID }
-			finding := findings[slices.IndexFunc(findings, isOfItem)]
+			finding := byID[item.entry.ID]
 			if has := plan.Earlier.Has(item.entry.ID); has || finding.Present == diagnose.Clear {
 				plan.Unneeded = append(plan.Unneeded, Unneeded{Finding: finding, Applied: has})
 				continue

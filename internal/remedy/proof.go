@@ -36,9 +36,8 @@ func cured(entry *registry.Entry) proof {
 
 // identify asks the compiler afresh what it is, since a repair may have changed that.
 func (in *install) identify(ctx context.Context) (*compiler.Compiler, error) {
-	finder := in.fresh.Finder
-	finder.Env = in.compiler.Env
-	return finder.Identify(ctx, append([]string{in.compiler.Path}, in.compiler.Args...)...)
+	cc := in.compiler
+	return in.fresh.Finder.Within(cc).Identify(ctx, append([]string{cc.Path}, cc.Args...)...)
 }
 
 // examine looks at the named entries, and at every other that a change to the headers could bring in.
@@ -50,11 +49,7 @@ func (in *install) examine(ctx context.Context, cc *compiler.Compiler) (conditio
 		}
 	}
 	findings, err := in.fresh.Compiler(ctx, cc, scopeOf(entries...))
-	found := condition{compiler: cc, findings: map[registry.ID]diagnose.Finding{}}
-	for _, finding := range findings {
-		found.findings[finding.Entry.ID] = finding
-	}
-	return found, err
+	return condition{compiler: cc, findings: diagnose.ByID(findings)}, err
 }
 
 func inHeaders(entry *registry.Entry) bool {

@@ -10,6 +10,7 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/remedy/specs"
 	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 )
 
 // Revert plans the undoing of the named repairs, or of the last apply, in what to names.
@@ -148,8 +149,8 @@ func (p Planner) recordFolders(ctx context.Context, target string) (folders []st
 		drivers, _ := compiler.Scan(ctx, target) // an unreadable folder holds no record that this user could see
 		for _, driver := range drivers {
 			prefix := filepath.Dir(filepath.Dir(driver))
-			if hasRecord(prefix, nil) && !slices.Contains(folders, prefix) {
-				folders = append(folders, prefix)
+			if hasRecord(prefix, nil) {
+				folders = lists.AppendNew(folders, prefix)
 			}
 		}
 	}

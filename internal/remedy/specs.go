@@ -38,7 +38,7 @@ func (in *install) addSpecs(ctx context.Context, finding diagnose.Finding, remed
 
 // silenced proves a flags remedy on the probes that it claims to cure.
 func (in *install) silenced(entry *registry.Entry, remedy *registry.Remedy) proof {
-	claimed := lists.Filter(entry.Probes, func(p *registry.Probe) bool { return remedy.Claims(p) })
+	claimed := lists.Filter(entry.Probes, remedy.Claims)
 	return func(ctx context.Context, after condition) error {
 		outcomes, err := in.fresh.Runner.Run(ctx, after.compiler, probe.Jobs(claimed...))
 		for _, outcome := range outcomes {

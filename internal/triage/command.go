@@ -43,11 +43,7 @@ func (c Command) prepare() (*compile, error) {
 	if len(words) == 0 {
 		return nil, hint.With(errors.New("there is no compile command"), usage)
 	}
-	program := words[0]
-	if strings.Contains(program, "/") {
-		program = dirs.Under(dir, program)
-	}
-	program, err = proc.LookPath(program)
+	program, err := proc.LookPath(dirs.Program(dir, words[0]))
 	if err != nil {
 		return nil, hint.With(fmt.Errorf("cannot run %s: %w", words[0], errors.Unwrap(err)), usage)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"fixup/internal/diagnose"
 	"fixup/internal/document"
+	"fixup/internal/sys/dirs"
 )
 
 // These types are the part of SARIF 2.1.0 that fixup uses.
@@ -204,7 +205,7 @@ func sarifText(lines ...string) sarifMessage {
 // sarifURI is relative for a target under the current folder, which in CI is the repository.
 func sarifURI(path string) string {
 	here, _ := os.Getwd() // without it, no path is under it
-	if relative, err := filepath.Rel(here, path); err == nil && here != "/" && filepath.IsLocal(relative) {
+	if relative, ok := dirs.Inside(here, path); ok && here != "/" {
 		path = relative
 	}
 	if filepath.IsAbs(path) {

@@ -33,8 +33,7 @@ func Installed(cc *compiler.Compiler, source string) (installed string, ok bool)
 		}
 	}
 	for _, candidate := range candidates {
-		relative, err := filepath.Rel(cc.Prefix, candidate)
-		if err == nil && filepath.IsLocal(relative) && dirs.Exists(candidate) {
+		if relative, ok := dirs.Inside(cc.Prefix, candidate); ok && dirs.Exists(candidate) {
 			return relative, true
 		}
 	}

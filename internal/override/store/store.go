@@ -59,9 +59,13 @@ const firstUseMark = "first-override"
 
 func markFirstUse() {
 	data, err := dirs.DataDir()
-	if mark := filepath.Join(data, firstUseMark); err == nil && !dirs.Exists(mark) && dirs.MakeShared(data) == nil {
-		_ = os.WriteFile(mark, nil, 0o644) // wrappers work without it
+	mark := filepath.Join(data, firstUseMark)
+	if err != nil || dirs.Exists(mark) {
+		return
 	}
+	// Wrappers work without it.
+	_ = dirs.MakeShared(data)
+	_ = os.WriteFile(mark, nil, 0o644)
 }
 
 // FirstUsed returns when the user first had wrappers made, or zero.

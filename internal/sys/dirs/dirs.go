@@ -63,6 +63,20 @@ func Under(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
+// Program is [Under] for the first word of a command. A bare name stays, since it is looked for on PATH.
+func Program(dir, word string) string {
+	if !strings.Contains(word, "/") {
+		return word
+	}
+	return Under(dir, word)
+}
+
+// Inside returns path relative to dir, unless it lies outside.
+func Inside(dir, path string) (relative string, ok bool) {
+	relative, err := filepath.Rel(dir, path)
+	return relative, err == nil && filepath.IsLocal(relative)
+}
+
 // In returns the paths of some names in a folder, or none if the folder is "".
 func In(dir string, names ...string) []string {
 	if dir == "" {

@@ -119,9 +119,7 @@ func inSpackCaches(cc *compiler.Compiler, sum string) []string {
 	for _, cache := range spackCaches(cc) {
 		dir := filepath.Join(cache, "_source-cache", "archive", sum[:2])
 		names, _ := fs.Glob(os.DirFS(dir), sum+"*") // the pattern is sound
-		for _, name := range names {
-			paths = append(paths, filepath.Join(dir, name))
-		}
+		paths = append(paths, dirs.In(dir, names...)...)
 	}
 	return paths
 }
