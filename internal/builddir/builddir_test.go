@@ -103,4 +103,10 @@ func TestOnlyOldObjectsOfTheCompilerExpire(t *testing.T) {
 	change.Key = "y"
 	change.OnlyLTO = true
 	build(change, func() {}, 1, 1)
+
+	// A trial's object must stay, and must not pass for one that was compiled with the change.
+	t.Setenv(TrialVariable, "1")
+	build(change, func() {}, 0, 0)
+	t.Setenv(TrialVariable, "")
+	build(change, func() {}, 1, 1)
 }

@@ -21,6 +21,9 @@ import (
 // maxFiles bounds the search of a folder for objects.
 const maxFiles = 2_000_000
 
+// TrialVariable is set for a test that judges one object in a build folder, which must not be compiled again.
+const TrialVariable = "FIXUP_TRIAL"
+
 // longAgo is the date that makes any build tool take an object for out of date.
 var longAgo = time.Unix(1, 0)
 
@@ -67,7 +70,7 @@ type Expiry struct {
 // Expire has the build compile again each object that was not compiled with the changes. It alters only their dates.
 // A nil f is a folder that is not configured yet. Call [Folder.Settle] after the build.
 func (f *Folder) Expire(changes []Change) (Expiry, error) {
-	if f == nil {
+	if f == nil || os.Getenv(TrialVariable) != "" {
 		return Expiry{unknownUntil: time.Now()}, nil
 	}
 	expiry := Expiry{dates: map[string]time.Time{}}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"fixup/internal/builddir"
 	"fixup/internal/sys/hint"
 	"fixup/internal/sys/proc"
 	"fixup/internal/sys/proc/sandbox"
@@ -92,13 +93,19 @@ func (t *userTest) start(ctx context.Context, w *workspace) (proc.Result, error)
 		dir = w.tree.Path(dir)
 		output = w.tree.Path(output)
 	}
+	// A fixup that the test calls must leave the output alone, and needs a cache that outlasts the sandbox.
+	settings := []string{
+		OutputVariable + "=" + output,
+		builddir.TrialVariable + "=1",
+		"FIXUP_CACHE=" + filepath.Join(box.Scratch, "cache"),
+	}
 	t.turn.Lock()
 	defer t.turn.Unlock()
 	return box.Run(ctx, proc.Command{
 		Path:    "/bin/sh",
 		Args:    []string{"-c", strings.ReplaceAll(script, "{}", shell.Quote(output))},
 		Dir:     dir,
-		Env:     append(slices.Clip(w.env), OutputVariable+"="+output),
+		Env:     slices.Concat(w.env, settings),
 		Timeout: t.request.Timeout,
 	})
 }
