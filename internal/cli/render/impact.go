@@ -247,7 +247,10 @@ func (p *Printer) Impact(doc document.Impact) {
 	if doc.Test != nil {
 		p.Line(doc.Test.Says, " (", Count(doc.Test.Runs, "run", "runs"), ")")
 		p.Field("failure", doc.Test.Failure)
-		p.Field("output", doc.Test.Output)
+		// Only then may the test have failed for another cause, which its output would show.
+		if outcome := impact.Outcome(doc.Test.Outcome); outcome == impact.FailsBothWays || outcome == impact.Flaky {
+			p.Field("output", doc.Test.Output)
+		}
 		p.Line("The build folder now has the faulty compiler's code, as after a plain build; 'fixup run' protects it.")
 	}
 	// Otherwise the error that follows has them.
