@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -211,15 +212,38 @@ func (d *draft) prune(paths []string, may func(dir state.Path) bool) error {
 }
 
 // show adds the replacement of one node by another to the dry run's diff, file by file.
+// The files of a folder are only named, since they are made by a tool and nobody reviews them.
 func (d *draft) show(name string, before, after *txn.Node) {
 	old, updated := filesUnder(name, before), filesUnder(name, after)
 	all := maps.Clone(old)
 	maps.Copy(all, updated)
 	for _, path := range slices.Sorted(maps.Keys(all)) {
-		if old[path].Digest() != updated[path].Digest() {
+		switch {
+		case old[path].Digest() == updated[path].Digest():
+		case path == name:
 			d.shown = append(d.shown, patch.Change{Path: path, Before: asFile(old[path]), After: asFile(updated[path])})
+		default:
+			d.shown = append(d.shown, folderChange{path, old[path] != nil, updated[path] != nil})
 		}
 	}
+}
+
+// folderChange is a file that changes along with its whole folder.
+type folderChange struct {
+	path              string
+	wasThere, isThere bool
+}
+
+// Diff is one line, as "diff --brief" would print.
+func (c folderChange) Diff() []byte {
+	dir, name := path.Split(c.path)
+	switch {
+	case !c.wasThere:
+		return fmt.Appendf(nil, "Only in b/%s: %s\n", dir, name)
+	case !c.isThere:
+		return fmt.Appendf(nil, "Only in a/%s: %s\n", dir, name)
+	}
+	return fmt.Appendf(nil, "Files a/%s and b/%[1]s differ\n", c.path)
 }
 
 func filesUnder(name string, top *txn.Node) map[string]*txn.Node {

@@ -68,7 +68,8 @@ func TestRepairOfMissingFixedHeaders(t *testing.T) {
 	cuda := filepath.Join(testbed.Toolchain(t, "site"), "cuda/bin")
 	withCUDA := place{env: []string{pathWith(filepath.Join(m.prefix, "bin"), cuda)}}
 	withCUDA.run(t, "fixup", "check").exits(1).says("include-fixed-missing", "invalid combination of type specifiers")
-	m.fixup("apply", "include-fixed-missing", "--dry-run").exits(0).says("would apply", "made from: glibc 2.28")
+	m.fixup("apply", "include-fixed-missing", "--dry-run").exits(0).
+		says("would apply", "made from: glibc 2.28", "/include-fixed/: README.fixup\n").omits("\n@@")
 	unchangedSince(t, broken, m.prefix)
 
 	m.fixup("apply", "include-fixed-missing").exits(0).says("applied include-fixed-missing", "made from: glibc 2.28")
