@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -98,4 +99,16 @@ func TestASiteWithABinAndALibOfItsOwnIsStillScanned(t *testing.T) {
 	place{dir: site}.run(t, "mkdir", "bin", "lib").exits(0)
 	linkedCopy(t, brokenOriginal(t), filepath.Join(site, "rocky8/software/GCCcore/13.2.0"))
 	place{}.check(t, site, "--bug", "include-fixed-missing").finds("include-fixed-missing", diagnose.Affected)
+}
+
+func TestACheckOfASiteEndsWithItsRepair(t *testing.T) {
+	t.Parallel()
+	here := place{dir: t.TempDir()}
+	prefix := filepath.Join(here.dir, "my apps/GCCcore/13.2.0")
+	linkedCopy(t, brokenOriginal(t), prefix)
+	site := here.run(t, "fixup", "check", "my apps", "--bug", "include-fixed-missing").exits(1)
+	if want := "$ fixup apply --all --to '" + here.dir + "/my apps'\n"; !strings.HasSuffix(site.stdout, want) {
+		t.Errorf("it does not end with %s%s", want, site.stdout)
+	}
+	here.run(t, "fixup", "check", prefix, "--bug", "include-fixed-missing").exits(1).omits("--all --to")
 }

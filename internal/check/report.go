@@ -12,9 +12,12 @@ import (
 	"fixup/internal/diagnose"
 	"fixup/internal/evidence/host"
 	"fixup/internal/evidence/probe"
+	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/parallel"
 	"fixup/internal/sys/shell"
+	"fixup/registry"
 	"fixup/registry/fixes"
 )
 
@@ -23,6 +26,8 @@ type Report struct {
 	Host  host.Host
 	At    time.Time
 	Scope Scope
+	// Names are what the check was given.
+	Names []string
 	// Results has one item for each target that was examined.
 	Results []Result
 	// Failures are the targets that could not be. They do not stop the rest.
@@ -67,6 +72,29 @@ func (r *Report) Findings() []diagnose.Finding {
 	return all
 }
 
+// SitesToRepair returns the names that are folders of installs, with a GCC in which a repair would cure a finding.
+func (r *Report) SitesToRepair() []string {
+	return lists.Filter(r.Names, func(name string) bool {
+		return dirs.IsDir(name) && slices.ContainsFunc(r.Results, func(result Result) bool {
+			return result.isInstalledUnder(dirs.Real(dirs.Absolute(name))) && result.canBeRepaired()
+		})
+	})
+}
+
+func (r Result) isInstalledUnder(site string) bool {
+	cc := r.Compiler
+	return cc != nil && cc.Family == registry.GCC && !cc.IsSystem() && cc.Prefix != site && dirs.Holds(site, cc.Prefix)
+}
+
+func (r Result) canBeRepaired() bool {
+	isRepair := func(remedy diagnose.Remedy) bool {
+		return remedy.Action == diagnose.RepairInstall || remedy.Action == diagnose.Rebuild
+	}
+	return slices.ContainsFunc(r.Findings, func(finding diagnose.Finding) bool {
+		return finding.Verdict.Fails() && slices.ContainsFunc(finding.Remedies, isRepair)
+	})
+}
+
 // Resolve turns compilers, modules, install prefixes, source trees and folders of installs into targets.
 // With no names, it takes what a build started here would use.
 func (c *Checker) Resolve(ctx context.Context, names []string) (compiler.Targets, error) {
@@ -103,6 +131,7 @@ func (c *Checker) Check(ctx context.Context, names []string, scope Scope) (*Repo
 		Host:     c.host,
 		At:       time.Now(),
 		Scope:    scope,
+		Names:    names,
 		Failures: targets.Broken,
 		Foreign:  targets.Foreign,
 		Unused:   targets.Unused,

@@ -27,6 +27,8 @@ type Report struct {
 	Scope     Scope     `json:"scope,omitzero"`
 	Targets   []Target  `json:"targets,omitempty"`
 	Errors    []Error   `json:"errors,omitempty"`
+	// Next has the command that repairs each folder of installs that needs it.
+	Next []string `json:"next,omitempty"`
 }
 
 // Fails reports whether any finding does.

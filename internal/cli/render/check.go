@@ -12,6 +12,8 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/diagnose"
 	"fixup/internal/document"
+	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/shell"
 	"fixup/registry"
 )
 
@@ -60,6 +62,9 @@ func CheckDocument(report *check.Report) Findings {
 	}
 	if len(report.Unused) > 0 {
 		doc.Hints = append(doc.Hints, unusedHint(report.Unused))
+	}
+	for _, site := range report.SitesToRepair() {
+		doc.Next = append(doc.Next, shell.Join("fixup", "apply", "--all", "--to", dirs.Absolute(site)))
 	}
 	return Findings{Schema: Schema, Report: doc}
 }

@@ -52,6 +52,12 @@ func (p *Printer) Check(report Findings) {
 	}
 	p.checkSummary(report.Report)
 	p.upstreamCounts(report.Report)
+	if len(report.Next) > 0 {
+		p.Line("To repair every install, after you have seen the plan:")
+	}
+	for _, command := range report.Next {
+		p.heading(Bold, "  $ "+command)
+	}
 }
 
 func (p *Printer) target(target document.Target, findings []document.Finding) {
