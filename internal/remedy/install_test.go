@@ -129,3 +129,20 @@ func TestASwapThatCannotBePlannedStillOffersTheOtherRemedies(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEntrysPatchIsFetchedOnceForACompiler(t *testing.T) {
+	planner := plainPlanner(t)
+	fetches := 0
+	planner.Progress = func(Step) { fetches++ }
+	planning, err := planner.start(Request{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	cc := &compiler.Compiler{Path: "gcc", Family: registry.GCC, Version: registry.Version{12, 2, 0}}
+	for range 2 {
+		fix, err := planning.fixFor(t.Context(), cc, item{entry: planning.known.Find("gcc-107254")})
+		if err != nil || len(fix.Patches) == 0 || fetches != 1 {
+			t.Errorf("%d fetches gave %d patches: %v", fetches, len(fix.Patches), err)
+		}
+	}
+}

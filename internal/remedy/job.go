@@ -10,6 +10,7 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/diagnose"
 	"fixup/internal/remedy/rebuild"
+	"fixup/internal/remedy/rebuild/origin"
 	"fixup/registry"
 )
 
@@ -149,6 +150,8 @@ type Refusal struct {
 	// Source is GCC's source for a rebuild, if it has been found. HasRecord says that its builder's patches have.
 	Source    string
 	HasRecord bool
+	// Packaged is set if a distribution built the compiler.
+	Packaged *origin.Packaged
 	// Lookalikes are the entries, easily taken for this one, that do have a patch for the source tree at hand.
 	Lookalikes []Lookalike
 }

@@ -15,6 +15,7 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/diagnose"
 	"fixup/internal/fetch"
+	"fixup/internal/remedy/rebuild"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
 	"fixup/internal/sys/lists"
@@ -96,6 +97,8 @@ type planning struct {
 	known    *registry.Registry
 	// usual gives the verdicts that check prints. fresh goes by the files alone, as a proof must.
 	usual, fresh *check.Checker
+	// fixes has those that have been fetched.
+	fixes map[fixKey]rebuild.Fix
 }
 
 func (p Planner) start(request Request) (*planning, error) {
@@ -107,8 +110,14 @@ func (p Planner) start(request Request) (*planning, error) {
 	if err != nil {
 		return nil, err
 	}
-	fresh := checker.ForRepair()
-	return &planning{request: request, progress: p.Progress, known: known, usual: checker, fresh: fresh}, nil
+	return &planning{
+		request:  request,
+		progress: p.Progress,
+		known:    known,
+		usual:    checker,
+		fresh:    checker.ForRepair(),
+		fixes:    map[fixKey]rebuild.Fix{},
+	}, nil
 }
 
 // onTarget chooses between a source tree and installs.

@@ -13,6 +13,7 @@ import (
 	"fixup/internal/remedy/rebuild/origin"
 	"fixup/internal/sys/hint"
 	"fixup/internal/sys/shell"
+	"fixup/registry"
 )
 
 // planSwap is cheap, and makes every refusal that can be made before the build.
@@ -57,6 +58,7 @@ func (in *install) needsRebuild(finding diagnose.Finding) *Refusal {
 		Names:     in.request.Names,
 		Source:    origin.FindSource(finding.Compiler),
 		HasRecord: noRecord == nil || earlier != nil,
+		Packaged:  origin.PackageOf(finding.Compiler),
 	}
 	if len(refusal.Names) == 0 {
 		for _, item := range in.named {
@@ -81,13 +83,32 @@ func (p *planning) fixFor(ctx context.Context, cc *compiler.Compiler, item item)
 	case item.bug != nil:
 		return p.backportFix(ctx, item.bug, cc)
 	case item.entry != nil:
-		p.progress(Step{Stage: Fetching, Subject: string(item.entry.ID)})
-		return rebuild.EntryFix(ctx, item.entry, cc)
+		return p.entryFix(ctx, item.entry, cc)
 	case p.request.Refresh:
 		err := fmt.Errorf("%s goes into a rebuild, which does not refresh patches", item.patch.Name)
 		return rebuild.Fix{}, hint.With(err, "leave --refresh out, or give a tree of GCC's source with --to")
 	}
 	return rebuild.PatchFix(item.patch), nil
+}
+
+// fixKey is an entry, and the path of the compiler that its patch was chosen for.
+type fixKey struct {
+	id       registry.ID
+	compiler string
+}
+
+// entryFix gets an entry's patches once for each compiler.
+func (p *planning) entryFix(ctx context.Context, entry *registry.Entry, cc *compiler.Compiler) (rebuild.Fix, error) {
+	key := fixKey{entry.ID, cc.Path}
+	if fix, ok := p.fixes[key]; ok {
+		return fix, nil
+	}
+	p.progress(Step{Stage: Fetching, Subject: string(entry.ID)})
+	fix, err := rebuild.EntryFix(ctx, entry, cc)
+	if err == nil {
+		p.fixes[key] = fix
+	}
+	return fix, err
 }
 
 func (p *planning) rebuildRequest(cc *compiler.Compiler, fixes []rebuild.Fix) rebuild.Request {

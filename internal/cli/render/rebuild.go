@@ -113,6 +113,9 @@ func addedNames(build *rebuild.Job) []string {
 
 // withSource completes a command that starts a rebuild, after the one that gets the source if that is needed.
 func withSource(refusal *remedy.Refusal, command string) []string {
+	if packaged := refusal.Packaged; packaged != nil {
+		return append(slices.Clone(packaged.Commands), command+" "+packaged.Options())
+	}
 	if refusal.Source != "" {
 		command += " --source " + shell.Quote(refusal.Source)
 	} else {

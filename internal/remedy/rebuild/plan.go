@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"fixup/internal/compiler"
 	"fixup/internal/evidence/probe"
@@ -184,6 +185,9 @@ func (j *Job) findAll(ctx context.Context, earlier *fixed.Programs) error {
 		defer source.Close()
 	}
 	noPatches := j.findBuilderPatches(earlier)
+	if j.location == "" && j.BuilderPatchDir == "" && origin.PackageOf(j.Compiler) != nil {
+		noPatches = nil // the advice on the source covers them
+	}
 	needs, glibc, err := j.recipe.Check(ctx, source)
 	if err != nil {
 		return err
@@ -211,15 +215,12 @@ func (j *Job) findSource(ctx context.Context, earlier *fixed.Programs) (*gccsour
 	if j.location == "" {
 		j.location = origin.FindSource(j.Compiler)
 	}
-	if j.location == "" && j.Repository != "" {
+	if j.location == "" && j.Repository != "" && (j.Ref != "" || origin.PackageOf(j.Compiler) == nil) {
 		j.location = j.Repository
 		j.Ref = cmp.Or(j.Ref, "releases/gcc-"+j.Compiler.Version.String())
 	}
 	if j.location == "" {
-		release := "gcc-" + j.Compiler.Version.String()
-		return nil, hint.With(fmt.Errorf("cannot find the source of %s", j.Compiler.Title()),
-			"download it: "+shell.Join("fixup", "fetch", release),
-			"or give a tree, a tarball or a git repository with --source")
+		return nil, withSourceHints(fmt.Errorf("cannot find the source of %s", j.Compiler.Title()), j.Compiler)
 	}
 	source, err := gccsource.Open(ctx, j.location, j.Ref)
 	if err != nil {
@@ -235,7 +236,19 @@ func checkRelease(ctx context.Context, source *gccsource.Source, cc *compiler.Co
 		return err
 	}
 	err = fmt.Errorf("%s is the source of GCC %s, and the compiler is %s", source.Location, release, cc.Version)
-	return hint.With(err, "give the source that it was built from, or get it: fixup fetch gcc-"+cc.Version.String())
+	return withSourceHints(err, cc)
+}
+
+// withSourceHints says how to get the source that cc was built from.
+func withSourceHints(err error, cc *compiler.Compiler) error {
+	packaged := origin.PackageOf(cc)
+	if packaged == nil {
+		return hint.With(err, "download it: "+shell.Join("fixup", "fetch", "gcc-"+cc.Version.String()),
+			"or give a tree, a tarball or a git repository with --source")
+	}
+	const advice = "a distribution's GCC is not built from the release's tarball, so prepare its source package"
+	return hint.With(err, strings.Join(append([]string{advice}, packaged.Commands...), "\n  "),
+		"then add: "+packaged.Options())
 }
 
 // findBuilderPatches keeps those that are on record, whatever the request says: it may be for many installs at once.

@@ -23,7 +23,11 @@ import (
 const NoPatches = "none"
 
 // FindSource returns the tarball of cc's release from the builder's downloads, the mirror or the cache, or "".
+// It is always "" for a distribution's compiler: see [PackageOf].
 func FindSource(cc *compiler.Compiler) string {
+	if PackageOf(cc) != nil {
+		return ""
+	}
 	candidates := slices.Concat(easyBuildTarballs(cc), spackTarballs(cc))
 	if mirror := os.Getenv(fetch.MirrorVariable); mirror != "" {
 		candidates = append(candidates, tarballsIn(mirror, cc)...)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"fixup/internal/compiler"
+	"fixup/internal/fetch"
 	"fixup/internal/fixed"
 	"fixup/internal/testbed"
 	"fixup/registry/version"
@@ -151,4 +152,26 @@ func FuzzPatchSums(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestADistributionsSourceIsNotTheReleasesTarball(t *testing.T) {
+	mirror := t.TempDir()
+	t.Setenv(fetch.MirrorVariable, mirror)
+	testbed.Write(t, filepath.Join(mirror, "gcc-12.2.0.tar.gz"), "", 0o644)
+	for _, c := range []struct{ vendor, prefix, want string }{
+		{"Debian 12.2.0-14", "/opt/copy", "apt-get source gcc-12=12.2.0-14 "},
+		{"Ubuntu 12.2.0-3ubuntu1", "/usr", "--source gcc-12-12.2.0/src --builder-patches none"},
+		{"Red Hat 12.2.1-7", "/opt/rh/gcc-toolset-12/root/usr", "dnf download --source"},
+		{"", "/usr", "--source PATCHED-TREE"},
+		{"conda-forge gcc 12.2.0-19", "/opt/conda", ""},
+	} {
+		cc := &compiler.Compiler{Vendor: c.vendor, Prefix: c.prefix, Version: version.Version{12, 2, 0}}
+		advice := ""
+		if packaged := PackageOf(cc); packaged != nil {
+			advice = fmt.Sprint(packaged.Commands, packaged.Options())
+		}
+		if found := FindSource(cc); !strings.Contains(advice, c.want) || (found == "") != (c.want != "") {
+			t.Errorf("%s in %s: found %q, and advised %q", c.vendor, c.prefix, found, advice)
+		}
+	}
 }
