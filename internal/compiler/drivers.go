@@ -87,7 +87,7 @@ func IsDriver(path string) bool {
 	return ok
 }
 
-// DriversIn lists the names in a folder that are those of compilers.
+// DriversIn lists the names in a folder that are those of compilers, sorted.
 func DriversIn(dir string) []string {
 	folder, err := os.Open(dir)
 	if err != nil {
@@ -95,7 +95,7 @@ func DriversIn(dir string) []string {
 	}
 	defer folder.Close()
 	names, _ := folder.Readdirnames(0) // what cannot be listed is left out
-	return lists.Filter(names, IsDriver)
+	return lists.Distinct(lists.Filter(names, IsDriver))
 }
 
 // DriverIndex returns which word of a command such as "ccache gcc -m32" is the compiler.

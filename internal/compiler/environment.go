@@ -141,3 +141,7 @@ func Steers(setting string) bool {
 	}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
+
+// DependencyVariables lists those that make the preprocessor write to a file that they name.
+// A compile that is not the user's own must not see them.
+func DependencyVariables() []string { return []string{"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"} }

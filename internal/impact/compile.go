@@ -166,7 +166,7 @@ func (p *project) run(ctx context.Context, pair *pair, by side, dir string, args
 		Args:    slices.Concat(toolchain.command[1:], args),
 		Dir:     dir,
 		Env:     slices.Concat(toolchain.env, []string{"CCACHE_DISABLE=1", "TMPDIR=" + p.scratch}),
-		Hidden:  []string{"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"},
+		Hidden:  compiler.DependencyVariables(),
 		Timeout: p.Timeout,
 	})
 	switch {

@@ -181,7 +181,7 @@ func (b bundler) failsAlike(ctx context.Context, source string) (bool, error) {
 		Args:    slices.Concat(b.Flags, []string{source, "-o", "output"}),
 		Dir:     b.work,
 		Env:     append(slices.Clip(b.runner.env), "TMPDIR="+b.work),
-		Hidden:  dependencyVariables,
+		Hidden:  compiler.DependencyVariables(),
 		Timeout: b.Timeout,
 	})
 	return err == nil && !process.OK() && classify(process).sameAs(*b.result.Failure), err
@@ -217,7 +217,7 @@ func (b bundler) reduce(ctx context.Context) error {
 		Args:    append(args, "./interesting.sh", reduced),
 		Dir:     b.work,
 		Env:     slices.Concat(b.runner.env, []string{"TMPDIR=" + b.work}, fastCrashes),
-		Hidden:  dependencyVariables,
+		Hidden:  compiler.DependencyVariables(),
 		Timeout: left,
 	})
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fixup/internal/compiler"
+	"fixup/internal/sys/lists"
 )
 
 // Change is a kind of change to a compile line.
@@ -120,9 +121,7 @@ func (c *compile) undo(table string) []string {
 // optionList gives each option's state or value, in the words of GCC's -Q --help.
 type optionList map[string]string
 
-const enabled = "[enabled]"
-
-func (l optionList) on(name string) bool { return l[name] == enabled }
+func (l optionList) on(name string) bool { return l[name] == compiler.Enabled }
 
 // switchOff negates the options that are on and fit the patterns, in the patterns' order.
 func (l optionList) switchOff(patterns string) []string {
@@ -136,9 +135,7 @@ func (l optionList) switchOff(patterns string) []string {
 			if !on || !negatable || !compiler.Match(pattern, name) {
 				continue
 			}
-			if negation := name[:2] + "no-" + name[2:]; !slices.Contains(flags, negation) {
-				flags = append(flags, negation)
-			}
+			flags = lists.AppendNew(flags, name[:2]+"no-"+name[2:])
 		}
 	}
 	return flags

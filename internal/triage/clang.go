@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
+	"fixup/internal/compiler"
 	"fixup/internal/sys/proc"
 	"fixup/registry"
 )
@@ -80,8 +80,11 @@ func (c *compile) clangGroups(kind FailureKind, target optionList) []Group {
 func (r *runner) listInstructionSets(ctx context.Context) (optionList, error) {
 	answer, err := r.ask(ctx, "-dM", "-E", "-xc", os.DevNull)
 	list := optionList{}
-	for _, macro := range regexp.MustCompile(`#define __(\w+)__ 1\n`).FindAllSubmatch(answer.Stdout, -1) {
-		list["-m"+strings.ReplaceAll(strings.ToLower(string(macro[1])), "_", ".")] = enabled
+	for macro, value := range compiler.ReadMacros(string(answer.Stdout)) {
+		if value == "1" && compiler.Match("__*__", macro) {
+			set := strings.ToLower(strings.Trim(macro, "_"))
+			list["-m"+strings.ReplaceAll(set, "_", ".")] = compiler.Enabled
+		}
 	}
 	return list, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fixup/internal/compiler"
 	"fixup/registry"
 )
 
@@ -60,14 +61,7 @@ func (r *runner) searchGCC(ctx context.Context, s *searcher) (*Group, error) {
 
 func (r *runner) listOptions(ctx context.Context, class string) (optionList, error) {
 	answer, err := r.ask(ctx, "-Q", "--help="+class)
-	list := optionList{}
-	for line := range strings.Lines(string(answer.Stdout)) {
-		if words := strings.Fields(line); strings.HasPrefix(line, "  -") && len(words[0]) > 2 {
-			name := strings.SplitAfter(words[0], "=")[0]
-			list[name] = strings.Join(words[1:], " ")
-		}
-	}
-	return list, err
+	return compiler.ReadOptionStates(string(answer.Stdout)), err
 }
 
 // gccOptions knows what can be changed on one compile line.
@@ -133,7 +127,7 @@ func (c gccOptions) strictArithmetic() []string {
 	}
 	flags = append(flags, c.optimisers.switchOff(fastMathOptions)...)
 	for _, name := range []string{"-fsigned-zeros", "-ftrapping-math"} {
-		if c.optimisers[name] == "[disabled]" {
+		if c.optimisers[name] == compiler.Disabled {
 			flags = append(flags, name)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"fixup/internal/compiler"
 	"fixup/internal/explain"
+	"fixup/internal/sys/lists"
 	"fixup/registry"
 	"fixup/registry/fixes"
 	"fixup/registry/version"
@@ -82,20 +83,10 @@ func (s *session) foundCompilers(ctx context.Context) []Other {
 		}
 	}
 	slices.SortStableFunc(found, func(a, b Other) int {
-		byFamily := rankTrueFirst(a.Compiler.Family == own.Family, b.Compiler.Family == own.Family)
+		byFamily := lists.TrueFirst(a.Compiler.Family == own.Family, b.Compiler.Family == own.Family)
 		return cmp.Or(byFamily, b.Compiler.Version.Compare(a.Compiler.Version))
 	})
 	return found[:min(len(found), maxFound)]
-}
-
-func rankTrueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }
 
 // driversOnPath lists each driver for a language once, however many links it has.
@@ -103,13 +94,12 @@ func driversOnPath(language registry.Language) []string {
 	var drivers []string
 	seen := map[string]bool{}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		entries, _ := os.ReadDir(dir) // PATH often names folders that are not there
-		for _, entry := range entries {
-			driver, known := compiler.DriverOf(entry.Name())
-			if !known || driver.MPI || driver.Language != language || !filepath.IsAbs(dir) {
+		for _, name := range compiler.DriversIn(dir) {
+			driver, _ := compiler.DriverOf(name)
+			if driver.MPI || driver.Language != language || !filepath.IsAbs(dir) {
 				continue
 			}
-			path := filepath.Join(dir, entry.Name())
+			path := filepath.Join(dir, name)
 			if target, err := filepath.EvalSymlinks(path); err == nil && !seen[target] {
 				seen[target] = true
 				drivers = append(drivers, path)
@@ -176,7 +166,7 @@ func (s *session) tryOthers(ctx context.Context, others []Other) error {
 	}
 	err := group.Wait()
 	others = slices.DeleteFunc(others, func(other Other) bool { return other.Driver == nil })
-	slices.SortStableFunc(others, func(a, b Other) int { return rankTrueFirst(a.Works(), b.Works()) })
+	slices.SortStableFunc(others, func(a, b Other) int { return lists.TrueFirst(a.Works(), b.Works()) })
 	s.result.Others = others
 	return err
 }

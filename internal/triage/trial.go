@@ -102,13 +102,10 @@ func (r *runner) command(w *workspace, cc driver, args []string) proc.Command {
 		Args:    slices.Concat(cc.words[1:], args, cc.last),
 		Dir:     w.tree.Path(r.dir),
 		Env:     slices.Concat(w.env, cc.env),
-		Hidden:  dependencyVariables,
+		Hidden:  compiler.DependencyVariables(),
 		Timeout: r.timeout,
 	}
 }
-
-// dependencyVariables make the preprocessor write to a file that they name.
-var dependencyVariables = []string{"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"}
 
 // fastCrashes spare Clang the seconds that it takes to name the functions in a backtrace.
 var fastCrashes = []string{"LLVM_DISABLE_SYMBOLIZATION=1"}
@@ -140,7 +137,7 @@ func (r *runner) newWorkspace(ctx context.Context) (*workspace, error) {
 	w := &workspace{compile: r.compile, tree: mirror.New(filepath.Join(home, "root")), products: r.products()}
 	w.env = lists.Without(r.env, func(setting string) bool {
 		name, _, _ := strings.Cut(setting, "=")
-		return slices.Contains(dependencyVariables, name)
+		return slices.Contains(compiler.DependencyVariables(), name)
 	})
 	// A cache would answer a repeat without compiling.
 	w.env = slices.Concat(w.env, []string{"CCACHE_DISABLE=1", "TMPDIR=" + home}, fastCrashes)

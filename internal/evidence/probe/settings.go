@@ -76,10 +76,9 @@ func vectorisesOnDirective(args compiler.Args) bool {
 func (r *Runner) optimisers(ctx context.Context, cc *compiler.Compiler, args compiler.Args) (map[string]bool, error) {
 	answer, err := r.query(ctx, cc, args, "-Q", "--help=optimizers", "-S", "-o", os.DevNull)
 	enabled := map[string]bool{}
-	for line := range strings.Lines(answer) {
-		words := strings.Fields(line)
-		if len(words) > 1 && (words[1] == "[enabled]" || words[1] == "[disabled]") {
-			enabled[words[0]] = words[1] == "[enabled]"
+	for name, state := range compiler.ReadOptionStates(answer) {
+		if state == compiler.Enabled || state == compiler.Disabled {
+			enabled[name] = state == compiler.Enabled
 		}
 	}
 	return enabled, err

@@ -42,23 +42,13 @@ func releasesOf(repo *gitrepo.Repository, patterns []string, fallback string) ([
 
 func compareReleases(a, b Release) int {
 	return cmp.Or(
-		falseFirst(a.Version == nil, b.Version == nil),
+		lists.TrueFirst(a.Version != nil, b.Version != nil),
 		cmp.Compare(a.Prefix, b.Prefix),
 		a.Version.Compare(b.Version),
 		a.Commit.Committed.Compare(b.Commit.Committed),
-		falseFirst(a.isFinal(), b.isFinal()),
+		lists.TrueFirst(!a.isFinal(), !b.isFinal()),
 		cmp.Compare(a.Name, b.Name),
 	)
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
 }
 
 func commitsOf(refs []Release) []*gitrepo.Commit {

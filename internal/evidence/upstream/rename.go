@@ -8,6 +8,7 @@ import (
 
 	"fixup/internal/gitrepo"
 	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 )
 
 // respellings are the names that a file takes when only its language's suffix changes.
@@ -145,9 +146,9 @@ func (c *change) findRenamed(gone *foundFile, tree gitrepo.ID) (*foundFile, erro
 // likelierFirst orders new files by how like this one they are, as far as can be told without reading them.
 func (f treeFile) likelierFirst(a, b gitrepo.Difference) int {
 	by := func(part func(string) string) int {
-		return falseFirst(part(a.Path) != part(f.path), part(b.Path) != part(f.path))
+		return lists.TrueFirst(part(a.Path) == part(f.path), part(b.Path) == part(f.path))
 	}
-	return cmp.Or(falseFirst(a.After.ID != f.ID, b.After.ID != f.ID), by(dirs.Stem), by(path.Dir), by(path.Ext))
+	return cmp.Or(lists.TrueFirst(a.After.ID == f.ID, b.After.ID == f.ID), by(dirs.Stem), by(path.Dir), by(path.Ext))
 }
 
 func lineSet(text lines) map[lines]bool {

@@ -1,4 +1,4 @@
-// Package lists has what package slices lacks: ways to make one list of another that leave the first as it is.
+// Package lists has what package slices lacks. No function here changes the list that it is given.
 package lists
 
 import (
@@ -38,4 +38,15 @@ func AppendNew[Item comparable](list []Item, items ...Item) []Item {
 		}
 	}
 	return list
+}
+
+// TrueFirst is [cmp.Compare] for a condition: it sorts the items that meet it before the others.
+func TrueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
 }

@@ -191,3 +191,22 @@ func (m Macros) IsSet(name string) bool {
 	value, defined := m[name]
 	return defined && value != "0"
 }
+
+// The states that [ReadOptionStates] gives a switch.
+const (
+	Enabled  = "[enabled]"
+	Disabled = "[disabled]"
+)
+
+// ReadOptionStates reads what GCC prints for "-Q --help=CLASS": each option's state or value, which may be "".
+// The name of an option that takes a value ends in "=".
+func ReadOptionStates(output string) map[string]string {
+	states := map[string]string{}
+	for line := range strings.Lines(output) {
+		if words := strings.Fields(line); strings.HasPrefix(line, "  -") && len(words[0]) > len("-O") {
+			name := strings.SplitAfter(words[0], "=")[0]
+			states[name] = strings.Join(words[1:], " ")
+		}
+	}
+	return states
+}
