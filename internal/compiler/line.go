@@ -53,8 +53,9 @@ type Line struct {
 	Output string
 }
 
-// Parse reads a driver's arguments as that family does; an empty family means GCC. It accepts any words,
-// and Args.Words gives them back unchanged. Call Expand first if they may name response files.
+// Parse reads a driver's arguments as that family does; an empty family does much as GCC.
+// It accepts any words, and Args.Words gives them back unchanged.
+// Call Expand first if they may name response files.
 func Parse(family registry.Family, words []string) Line {
 	line := Line{Family: family, Stage: Link}
 	reader := argReader{family: family, tables: optionTables(family)}

@@ -160,3 +160,12 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAnUnknownFortranCompilersModuleFolderIsNoInput(t *testing.T) {
+	for _, option := range []string{"-module", "-module-dir"} {
+		args := Parse("", []string{option, "mod", "-c", "a.f90"}).Args
+		if dir, _ := args.Last(option); dir != "mod" || len(args.Only(Input)) != 1 {
+			t.Errorf("%s: %+v", option, args)
+		}
+	}
+}

@@ -67,6 +67,8 @@ func optionTables(family registry.Family) [][]option {
 		return [][]option{nvhpcOptions, gccOptions}
 	case registry.NVCC:
 		return [][]option{nvccOptions}
+	case "":
+		return [][]option{otherFortranOptions, gccOptions}
 	default:
 		return [][]option{gccOptions}
 	}

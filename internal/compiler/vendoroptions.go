@@ -63,6 +63,12 @@ var nvhpcOptions = []option{
 	{"-V", "", noValue, Mode},
 }
 
+// otherFortranOptions are how compilers of no known family, such as ifx and Flang, spell GCC's -J.
+var otherFortranOptions = []option{
+	{"-module", "", separate, Include},
+	{"-module-dir", "", separate, Include},
+}
+
 // nvccOptions are tested against "nvcc --help". A long name that is the short one with a second dash needs no entry.
 var nvccOptions = []option{
 	{"-o", "--output-file", either, Output},
