@@ -68,6 +68,7 @@ func (d *draft) addRepairs(repairs []Repair) error {
 func (d *draft) readAll(repairs []Repair) ([][]parsedPatch, error) {
 	each := make([][]parsedPatch, len(repairs))
 	faults := make([]error, len(repairs))
+	paths := make([][]string, len(repairs))
 	parallel.Each(len(repairs), parallel.Processors(), func(i int) {
 		for _, p := range repairs[i].Patches {
 			parsed, err := patch.Input(p).Parse()
@@ -77,10 +78,11 @@ func (d *draft) readAll(repairs []Repair) ([][]parsedPatch, error) {
 				continue
 			}
 			for _, path := range parsed.Strip(1).Paths() {
-				d.view.Preload(path)
+				paths[i] = append(append(paths[i], path), foldersAbove(path)...)
 			}
 		}
 	})
+	d.view.Preload(slices.Concat(paths...))
 	return each, errors.Join(faults...)
 }
 

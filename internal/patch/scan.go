@@ -1,11 +1,9 @@
 package patch
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"fixup/internal/sys/hint"
@@ -95,14 +93,13 @@ type scanner struct {
 	// message counts mails. In the prose of one, an indented diff is a quotation.
 	message   int
 	inMessage bool
-	// unified is the hunk in hand, rewritten in the one dialect that go-diff reads, and feed hands it over.
+	// unified holds the hunks of the file in hand, rewritten in the one dialect that go-diff reads.
 	unified bytes.Buffer
-	feed    *bufio.Reader
 }
 
 // dialect is one way of writing hunks.
 type dialect struct {
-	// atHunk reports whether the next line starts one, and read leaves that in the scanner's unified.
+	// atHunk reports whether the next line starts one, and read adds that to the scanner's unified.
 	atHunk func() bool
 	read   func() error
 }
@@ -160,22 +157,22 @@ func (s *scanner) hunks(d dialect) error {
 	source := &s.header.source
 	source.from = s.offset()
 	source.plain = s.atUnifiedHunk() && s.indent == 0 && !s.header.crlf
-	var hunks []hunk
+	s.unified.Reset()
+	var found []foundHunk
 	for d.atHunk() {
-		line := s.number
+		next := foundHunk{line: s.number, from: s.unified.Len()}
 		if err := d.read(); err != nil {
 			return err
 		}
-		h, err := s.parseUnified(line)
-		if err != nil {
-			return err
-		}
-		if !slices.EqualFunc(h.old, h.new, bytes.Equal) {
-			hunks = append(hunks, h)
-		}
+		next.to = s.unified.Len()
+		found = append(found, next)
 		s.skipComments(d)
 	}
 	source.to = s.offset()
+	hunks, err := s.parseUnified(found)
+	if err != nil {
+		return err
+	}
 	if len(hunks) == 0 {
 		s.header.newID = s.header.oldID
 	}

@@ -136,15 +136,16 @@ func (o *Overlay) inferStrip(p *Patch) (stripped *Patch, doubt string, err error
 	return nil, "it only creates files, and nothing shows how many folders to strip from their names", nil
 }
 
-// bestLevels returns the patch at each level that has the highest score above zero.
+// bestLevels returns the patch at each level that has the highest score above zero, the lowest level first.
 // No section scores more than most, so a level is given up once it cannot win.
 func bestLevels(p *Patch, most int, score func(*section) (int, error)) ([]*Patch, error) {
 	var best []*Patch
-	highest := 0
-	for level := range p.depth() + 1 {
+	highest, levels := 0, p.depth()+1
+	for i := range levels {
+		level := (i + 1) % levels // 1 is the likeliest to win, and so goes first
 		total := 0
-		for i, s := range p.sections {
-			if total+most*(len(p.sections)-i) < highest {
+		for done, s := range p.sections {
+			if total+most*(len(p.sections)-done) < highest {
 				break
 			}
 			s.strip(level, p.dir)
@@ -161,6 +162,7 @@ func bestLevels(p *Patch, most int, score func(*section) (int, error)) ([]*Patch
 			best = append(best, p.Strip(level))
 		}
 	}
+	slices.SortFunc(best, func(a, b *Patch) int { return a.level - b.level })
 	return best, nil
 }
 

@@ -4,10 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/sourcegraph/go-diff/diff"
+
+	"fixup/internal/sys/parallel"
 )
 
 const (
@@ -15,6 +18,8 @@ const (
 	noNewline     = "\\ No newline at end of file\n"
 	// maxChopped is how many blank lines of context may be gone from the very end of a patch.
 	maxChopped = 3
+	// hunksInBatch is how many are worth a goroutine.
+	hunksInBatch = 32
 )
 
 // extent is one side of a hunk header.
@@ -40,7 +45,6 @@ func unifiedExtent(text string) (extent, bool) {
 }
 
 func (s *scanner) beginUnified(before, after extent, heading string) {
-	s.unified.Reset()
 	fmt.Fprintf(&s.unified, "@@ -%d,%d +%d,%d @@ %s\n", before.start, before.count, after.start, after.count, heading)
 }
 
@@ -50,17 +54,29 @@ func (s *scanner) addUnified(mark byte, text []byte) {
 	s.unified.WriteByte('\n')
 }
 
-// parseUnified has go-diff parse the hunk in hand. Given more than one hunk, it would misread prose.
-func (s *scanner) parseUnified(line int) (hunk, error) {
-	if s.feed == nil {
-		s.feed = bufio.NewReader(nil)
-	}
-	s.feed.Reset(&s.unified)
-	parsed, err := diff.NewHunksReaderOptions(s.feed, diff.ParseOptions{KeepCR: true}).ReadHunk()
-	if err != nil {
-		return hunk{}, s.damaged(line, err.Error())
-	}
-	return splitHunk(parsed, line), nil
+// foundHunk is where a hunk starts in the patch, and which bytes of the scanner's unified it has.
+type foundHunk struct{ line, from, to int }
+
+// parseUnified has go-diff parse each hunk alone: given more, it would misread prose.
+// Hunks that change nothing are left out.
+func (s *scanner) parseUnified(found []foundHunk) ([]hunk, error) {
+	batches := slices.Collect(slices.Chunk(found, hunksInBatch))
+	parsed := make([][]hunk, len(batches))
+	err := parallel.Do(len(batches), parallel.Processors(), func(i int) error {
+		feed := bufio.NewReader(nil)
+		for _, each := range batches[i] {
+			feed.Reset(bytes.NewReader(s.unified.Bytes()[each.from:each.to]))
+			read, err := diff.NewHunksReaderOptions(feed, diff.ParseOptions{KeepCR: true}).ReadHunk()
+			if err != nil {
+				return s.damaged(each.line, err.Error())
+			}
+			if h := splitHunk(read, each.line); !slices.EqualFunc(h.old, h.new, bytes.Equal) {
+				parsed[i] = append(parsed[i], h)
+			}
+		}
+		return nil
+	})
+	return slices.Concat(parsed...), err
 }
 
 func (s *scanner) atUnifiedHunk() bool { return starts(s.peek(), "@@ -") }

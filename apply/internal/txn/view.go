@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fixup/internal/patch"
+	"fixup/internal/sys/parallel"
 )
 
 // View is a target as it would be with some changes made. Making them here writes nothing.
@@ -73,9 +74,12 @@ func (v *View) onDisk(path string, how depth) (found, error) {
 	return was, nil
 }
 
-// Preload reads a file ahead of its use. Calls to it may overlap one another, but not any other method.
-func (v *View) Preload(path string) {
-	_, _ = v.onDisk(path, shallow) // whoever needs the file gets the error
+// Preload reads files side by side, ahead of their use.
+func (v *View) Preload(paths []string) {
+	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
+	parallel.Each(len(paths), parallel.Processors(), func(i int) {
+		_, _ = v.onDisk(paths[i], shallow) // whoever needs the file gets the error
+	})
 }
 
 // Original returns what stands at a path on disk, with all that is under it. A file's content may not be in memory.
