@@ -2,6 +2,7 @@ package apply
 
 import (
 	"encoding/json"
+	jsonv2 "encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"fixup/apply/internal/txn"
 	"fixup/internal/patch"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/parallel"
 )
 
 // undoFile says how to revert the repairs of one transaction. It never changes once it is written.
@@ -86,31 +88,16 @@ func pathsOf(steps []*step) []string {
 	return slices.Compact(paths)
 }
 
-// undoWriter returns nil if there is nothing to undo. It writes an [undoFile] a trace at a time, as they are large.
+// undoWriter returns nil if there is nothing to undo.
 func (d *draft) undoWriter() func(io.Writer) error {
 	if len(d.steps) == 0 {
 		return nil
 	}
 	return func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		write := func(before string, value any) error {
-			if _, err := io.WriteString(w, before); err != nil {
-				return err
-			}
-			return encoder.Encode(value)
-		}
-		if err := write(fmt.Sprintf(`{"format":%d,"steps":`, state.Format), d.steps); err != nil {
-			return err
-		}
-		before, end := `,"traces":[`, "}"
-		for _, file := range d.traced {
-			if err := write(before, file.Trace()); err != nil {
-				return err
-			}
-			before, end = ",", "]}"
-		}
-		_, err := io.WriteString(w, end)
-		return err
+		file := undoFile{Format: state.Format, Steps: d.steps, Traces: make([]*patch.Trace, len(d.traced))}
+		parallel.Each(len(d.traced), parallel.Processors(), func(i int) { file.Traces[i] = d.traced[i].Trace() })
+		// Unlike an encoder of the first version, this does not hold the whole text in memory.
+		return jsonv2.MarshalWrite(w, file, json.DefaultOptionsV1())
 	}
 }
 

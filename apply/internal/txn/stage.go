@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"fixup/apply/internal/state"
@@ -56,18 +57,25 @@ func (s *session) stage(work folder, t Transaction, readers audience) ([]swap, e
 			return err
 		})
 	}
-	if t.Undo != nil {
-		undo := readers.restrict(s.ownFile())
-		undo.Mode &= 0o600 | undo.Mode&0o020*3 // and only for those who can write here
-		// It is slow to work out, so it starts at once.
-		jobs = slices.Insert(jobs, 0, func() error {
-			return stager.writeFile(entry{s.home, t.Next.Transaction.UndoFile()}, undo, t.Undo)
-		})
-	}
 	if err := parallel.Do(len(jobs), parallel.Processors(), func(i int) error { return jobs[i]() }); err != nil {
 		return nil, err
 	}
-	return swaps, stager.flush(work, s.home, s.top)
+	// The undo file is slow to work out, so that is done while the disk takes the rest.
+	var group errgroup.Group
+	group.Go(func() error { return s.stageUndo(t, readers) })
+	group.Go(func() error { return stager.flush(work, s.home, s.top) })
+	return swaps, group.Wait()
+}
+
+func (s *session) stageUndo(t Transaction, readers audience) error {
+	if t.Undo == nil {
+		return nil
+	}
+	model := readers.restrict(s.ownFile())
+	model.Mode &= 0o600 | model.Mode&0o020*3 // and only for those who can write here
+	stager := &stager{writer: s.writer}
+	err := stager.writeFile(entry{s.home, t.Next.Transaction.UndoFile()}, model, t.Undo)
+	return cmp.Or(err, stager.flush(s.home))
 }
 
 // keptTree puts files, by their paths, into folders like the model.
