@@ -175,12 +175,13 @@ func (c *anchorChooser) affordable(fragments []string) []pricedAnchor {
 	}
 	options := make([]pricedAnchor, 0, length)
 	for _, fragment := range fragments {
-		for at := 0; at+anchorLength <= len(fragment); at++ {
-			option := pricedAnchor{anchor: anchor{fragment, at}}
-			for offset := range stride {
-				option.cost += c[gramOf(fragment[at+offset:]).hash()]
+		// latest has the costs of the last few grams, which together make an anchor.
+		var latest [stride]int32
+		for at := 0; at+gramLength <= len(fragment); at++ {
+			latest = [stride]int32{latest[1], latest[2], c[gramOf(fragment[at:]).hash()]}
+			if start := at + gramLength - anchorLength; start >= 0 {
+				options = append(options, pricedAnchor{anchor{fragment, start}, latest[0] + latest[1] + latest[2]})
 			}
-			options = append(options, option)
 		}
 	}
 	isCostly := func(option pricedAnchor) bool { return option.cost >= tooCostly }

@@ -16,31 +16,34 @@ const (
 	hashBits   = 17
 )
 
-// gram is gramLength bytes of text.
+// gram is gramLength bytes of text, multiplied by an odd number: no two are equal, and the high bits make a hash.
 type gram uint64
 
+// multiplier is shifted so that the product loses the bytes of a word that follow the gram.
+const multiplier = 0x9E3779B97F << (8 * (wordLength - gramLength))
+
 // gramAt needs a whole word of data.
-func gramAt(data []byte) gram {
-	return gram(binary.LittleEndian.Uint64(data) << (8 * (wordLength - gramLength)))
-}
+func gramAt(data []byte) gram { return gram(binary.LittleEndian.Uint64(data) * multiplier) }
 
 // gramOf is gramAt for text of any length.
 func gramOf[Text string | []byte](text Text) gram {
 	var word [wordLength]byte
-	copy(word[:], text)
+	if len(text) >= wordLength {
+		word = [wordLength]byte([]byte(text[:wordLength]))
+	} else {
+		copy(word[:], text)
+	}
 	return gramAt(word[:])
 }
 
-const multiplier = 0x9E3779B97F4A7C15
+func (g gram) hash() uint64 { return uint64(g) >> (64 - hashBits) }
 
-func (g gram) hash() uint64 { return uint64(g) * multiplier >> (64 - hashBits) }
-
-// bit tells apart most grams that have one hash. It is made of the next three bits of the product.
-func (g gram) bit() uint8 { return 1 << (uint64(g) * multiplier >> (64 - hashBits - 3) & 7) }
+// mark tells apart most grams that have one hash: it has two bits set, chosen by the product's next six.
+func (g gram) mark() uint8 { return 1<<(g>>(64-hashBits-3)&7) | 1<<(g>>(64-hashBits-6)&7) }
 
 // index finds where the rules' leads may match.
 type index struct {
-	// For each gram that has postings, filter is 1 at its hash, and marks has its bit there.
+	// For each gram that has postings, filter is 1 at its hash, and marks has its mark there.
 	filter, marks [1 << hashBits]uint8
 	postings      map[gram][]posting
 	// rules are those that start with each lead.
@@ -85,39 +88,57 @@ func (x *index) add(lead *pattern, anchor anchor) {
 		gram := gramOf(anchor.text()[offset:])
 		x.postings[gram] = append(x.postings[gram], posting{anchor, offset, lead, onlyErrors})
 		x.filter[gram.hash()] = 1
-		x.marks[gram.hash()] |= gram.bit()
+		x.marks[gram.hash()] |= gram.mark()
 	}
 }
 
 // search returns the places in a page at which some anchor stands. Several pages can be searched at once.
 func (x *index) search(p *page) []int {
 	var places []int
+	// Logs hold warnings by the million that differ from a known error only in that word.
+	warningEnd := 0
 	for at := x.skip(p.data, p.from, p.to); at < p.to; at = x.skip(p.data, at+stride, p.to) {
-		if gram := gramOf(p.data[at:]); x.marks[gram.hash()]&gram.bit() != 0 && x.worthTrying(p, at, gram) {
+		gram := gramOf(p.data[at:])
+		if x.marks[gram.hash()]&gram.mark() != gram.mark() {
+			continue
+		}
+		found, onlyErrors := x.anchorAt(p.data, at, gram, at < warningEnd)
+		if found && onlyErrors {
+			warningEnd = p.endOfWarning(at)
+			found = at >= warningEnd
+		}
+		if found {
 			places = append(places, at)
 		}
 	}
 	return places
 }
 
-func (x *index) worthTrying(p *page, at int, gram gram) bool {
-	forErrors := false
-	for _, posting := range x.postings[gram] {
+// anchorAt reports whether some anchor stands round a gram, and whether all such are of leads that need an error.
+// In a warning, those are passed over.
+func (x *index) anchorAt(data []byte, at int, gram gram, inWarning bool) (found, onlyErrors bool) {
+	postings := x.postings[gram]
+	for i := range postings {
+		posting := &postings[i]
 		switch {
-		case forErrors && posting.onlyErrors, !posting.standsAt(p.data, at-posting.offset):
+		case posting.onlyErrors && (found || inWarning), !posting.standsAt(data, at-posting.offset):
 		case posting.onlyErrors:
-			forErrors = true
+			found = true
 		default:
-			return true
+			return true, false
 		}
 	}
-	if !forErrors {
-		return false
-	}
-	// Logs hold warnings by the million that differ from a known error only in that word.
+	return found, true
+}
+
+// endOfWarning returns the end of the line at a place if that is a warning, and otherwise zero.
+func (p *page) endOfWarning(at int) int {
 	start, end := p.bounds(at)
 	line := p.data[start:end]
-	return !bytes.Contains(line, []byte(warningWord)) || bytes.Contains(line, []byte(errorWord))
+	if bytes.Contains(line, []byte(warningWord)) && !bytes.Contains(line, []byte(errorWord)) {
+		return end
+	}
+	return 0
 }
 
 // skip returns the place of the next gram, from at, that passes the filter. Nearly all the time goes here.
