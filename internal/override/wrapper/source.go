@@ -13,6 +13,7 @@ import (
 
 	"fixup/internal/compiler"
 	"fixup/internal/evidence/probe"
+	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/lazy"
 	"fixup/internal/sys/proc"
 	"fixup/registry"
@@ -88,7 +89,7 @@ func (s *source) forcesVectors(path string, seen map[string]bool) bool {
 	}
 	for _, match := range fortranDirective().FindAllSubmatch(text, -1) {
 		included := string(match[1])
-		forcesIn := func(folder string) bool { return s.forcesVectors(compiler.Under(folder, included), seen) }
+		forcesIn := func(folder string) bool { return s.forcesVectors(dirs.Under(folder, included), seen) }
 		if included == "" || slices.ContainsFunc(folders, forcesIn) {
 			return true
 		}

@@ -32,6 +32,7 @@ func (c Child) Run() (syscall.WaitStatus, error) {
 	if err != nil {
 		return 0, err
 	}
+	defer relayTo(pid)()
 	return wait(pid)
 }
 
@@ -54,17 +55,20 @@ func (c Child) start(stdout, stderr *os.File) (int, error) {
 	return pid, nil
 }
 
-// wait relays signals to a child until it ends.
 func wait(pid int) (syscall.WaitStatus, error) {
-	ended := make(chan struct{})
-	defer close(ended)
-	go relay(pid, ended)
 	for {
 		var status syscall.WaitStatus
 		if _, err := syscall.Wait4(pid, &status, 0, nil); !errors.Is(err, syscall.EINTR) {
 			return status, err
 		}
 	}
+}
+
+// relayTo passes signals on to a child until stop is called.
+func relayTo(pid int) (stop func()) {
+	ended := make(chan struct{})
+	go relay(pid, ended)
+	return func() { close(ended) }
 }
 
 func relay(pid int, ended <-chan struct{}) {

@@ -23,9 +23,15 @@ type Held struct {
 
 // stream is output that is meant for one of this process's own streams.
 type stream struct {
-	to      *os.File
-	text    []byte
-	spilled bool
+	from, to *os.File
+	text     []byte
+	spilled  bool
+}
+
+// collect reads until the child, and all that it started, have closed the stream.
+func (s *stream) collect() {
+	defer s.from.Close()
+	_, _ = io.Copy(s, s.from) // an error is how a pseudo-terminal ends
 }
 
 func (s *stream) Write(text []byte) (int, error) {
@@ -58,17 +64,13 @@ func (c Child) Hold() (*Held, error) {
 		held.streams = held.streams[1:] // one channel keeps the order of the two
 	}
 	var inputs []*os.File
-	var copying sync.WaitGroup
 	for _, s := range held.streams {
 		output, input, err := channelLike(s.to)
 		if err != nil {
 			return nil, fmt.Errorf("cannot keep the output of %s: %w", c.Argv[0], err)
 		}
+		s.from = output
 		inputs = append(inputs, input)
-		copying.Go(func() {
-			defer output.Close()
-			_, _ = io.Copy(s, output) // an error is how a pseudo-terminal ends
-		})
 	}
 	pid, err := c.start(inputs[0], inputs[len(inputs)-1])
 	for _, input := range inputs {
@@ -77,8 +79,15 @@ func (c Child) Hold() (*Held, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer relayTo(pid)()
+	// This goroutine takes one stream itself, since a short compile would feel the wait for another thread.
+	var others sync.WaitGroup
+	for _, s := range held.streams[1:] {
+		others.Go(s.collect)
+	}
+	held.streams[0].collect()
+	others.Wait()
 	held.Status, err = wait(pid)
-	copying.Wait()
 	return held, err
 }
 
