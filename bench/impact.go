@@ -26,10 +26,12 @@ cp -al "$1" copy 2>/dev/null || cp -aT "$1" copy`
 const impactConfigure = `
 rm -rf built faulty fixed
 for pair in "built $1" "faulty $1" "fixed $PWD/copy"; do
-	cmake -S zlib -B "${pair%% *}" -DCMAKE_BUILD_TYPE="$2" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+	cmake -S zlib -B "${pair%% *}" -G "$3" -DCMAKE_BUILD_TYPE="$2" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
 		-DCMAKE_C_COMPILER="${pair#* }/bin/x86_64-conda-linux-gnu-gcc"
 done
 cmake --build built -j`
+
+const cleanBoth = `cmake --build faulty --target clean; cmake --build fixed --target clean`
 
 const twoBuilds = `
 cmake --build faulty -j "$1" && cmake --build fixed -j "$1" || exit
@@ -45,8 +47,11 @@ func benchImpact(l lab) error {
 		return err
 	}
 	jobs := strconv.Itoa(runtime.NumCPU())
-	for _, buildType := range []string{"Release", "RelWithDebInfo"} {
-		if err := sh(l.dir, impactConfigure, gcc, buildType); err != nil {
+	// Only debug information, or Ninja's log, shows which command made an object. Without both, it is made again.
+	for _, project := range []struct{ buildType, generator string }{
+		{"Release", "Ninja"}, {"RelWithDebInfo", "Unix Makefiles"}, {"Release", "Unix Makefiles"},
+	} {
+		if err := sh(l.dir, impactConfigure, gcc, project.buildType, project.generator); err != nil {
 			return err
 		}
 		contenders := []contender{{
@@ -56,12 +61,13 @@ func benchImpact(l lab) error {
 			env:  []string{"XDG_DATA_HOME=" + l.dir},
 		}, {
 			name:    "two builds, and objdump",
-			prepare: func() error { return sh(l.dir, "make -C faulty clean && make -C fixed clean") },
+			prepare: func() error { return sh(l.dir, cleanBoth) },
 			argv:    []string{"bash", "-c", twoBuilds, "bash", jobs},
 			dir:     l.dir,
 			goal:    2,
 		}}
-		race := contest{title: "impact on zlib, built as " + buildType, rounds: 3, contenders: contenders}
+		title := "impact on zlib, built as " + project.buildType + " with " + project.generator
+		race := contest{title: title, rounds: 3, contenders: contenders}
 		if _, err := race.run(); err != nil {
 			return err
 		}
