@@ -71,7 +71,8 @@ func (o outcome) compares(same int, want map[string]string) document.Impact {
 			file.State = "culprit"
 		}
 		if file.State != "same" {
-			words := slices.Concat([]string{file.State}, file.Functions, file.Data, []string{file.Reason})
+			state, reason := string(file.State), string(file.Reason)
+			words := slices.Concat([]string{state}, file.Functions, file.Data, []string{reason})
 			got[filepath.Base(file.Path)] = strings.TrimSpace(strings.Join(words, " "))
 		}
 	}
@@ -149,7 +150,7 @@ func TestImpactReportsATestThatSettlesNothing(t *testing.T) {
 		"make; rm x || ! touch x": "flaky",
 	} {
 		result := p.against("--test", test).exits(1).compares(0, map[string]string{"turn.c": "touched turn"})
-		if result.Test.Outcome != want {
+		if string(result.Test.Outcome) != want {
 			t.Errorf("%s: got %+v", test, result.Test)
 		}
 	}

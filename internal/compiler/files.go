@@ -67,6 +67,3 @@ func groupsOf(uid uint32) []uint32 {
 	}
 	return groups
 }
-
-// Under is [dirs.Under].
-func Under(dir, path string) string { return dirs.Under(dir, path) }

@@ -154,9 +154,20 @@ type Candidate struct {
 	FixedIn []registry.Version `json:"fixed_in"`
 	URL     string             `json:"url"`
 	// Standing and Says are what triage learnt of it from other compilers.
-	Standing string `json:"standing,omitempty"`
-	Says     string `json:"says,omitempty"`
+	Standing Standing `json:"standing,omitempty"`
+	Says     string   `json:"says,omitempty"`
 }
+
+// Standing is what other releases of GCC show of a candidate.
+type Standing string
+
+// The standings, best first.
+const (
+	Supported Standing = "supported"
+	Open      Standing = "open"
+	Doubtful  Standing = "doubtful"
+	RuledOut  Standing = "ruled-out"
+)
 
 // Target is a compiler, tree or log that was examined.
 type Target struct {

@@ -1,5 +1,7 @@
 package document
 
+import "fixup/internal/impact"
+
 // Impact is the result of impact on a project. docs/impact.md describes each field.
 type Impact struct {
 	Schema int `json:"schema"`
@@ -25,17 +27,17 @@ type Comparison struct {
 
 // ImpactFile is one source of a project.
 type ImpactFile struct {
-	Path      string   `json:"path"`
-	State     string   `json:"state"`
-	Functions []string `json:"functions"`
-	Places    []Place  `json:"places,omitempty"`
-	Data      []string `json:"data,omitempty"`
-	Fixes     []string `json:"fixes,omitempty"`
+	Path      string       `json:"path"`
+	State     impact.State `json:"state"`
+	Functions []string     `json:"functions"`
+	Places    []Place      `json:"places,omitempty"`
+	Data      []string     `json:"data,omitempty"`
+	Fixes     []string     `json:"fixes,omitempty"`
 	// Culprit is given only under --test.
 	Culprit *bool `json:"culprit,omitempty"`
 	// Reason and Says are given for an unknown file.
-	Reason string `json:"reason,omitempty"`
-	Says   string `json:"says,omitempty"`
+	Reason impact.Reason `json:"reason,omitempty"`
+	Says   string        `json:"says,omitempty"`
 }
 
 // Place is where a function starts.
@@ -47,9 +49,9 @@ type Place struct {
 
 // ImpactTest is what the runs of a project's test showed.
 type ImpactTest struct {
-	Outcome string `json:"outcome"`
-	Says    string `json:"says"`
-	Runs    int    `json:"runs"`
+	Outcome impact.Outcome `json:"outcome"`
+	Says    string         `json:"says"`
+	Runs    int            `json:"runs"`
 	// Failure is how the last failed run ended, and Output its first error or its last line.
 	Failure string `json:"failure,omitempty"`
 	Output  string `json:"output,omitempty"`

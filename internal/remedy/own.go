@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"fixup/internal/check"
 	"fixup/internal/compiler"
 	"fixup/internal/diagnose"
 	"fixup/internal/fixed"
@@ -66,7 +67,7 @@ func (p Planner) Rebuild(ctx context.Context, request Request) (*OwnBuild, error
 func (p *planning) ownFixes(ctx context.Context, plan *OwnBuild, named items) ([]rebuild.Fix, error) {
 	cc := plan.Compiler
 	named = p.fromRepository(named, cc.Version)
-	findings, err := p.fresh.Compiler(ctx, cc, scopeOf(named.entries()...))
+	findings, err := p.fresh.Compiler(ctx, cc, check.ScopeOf(named.entries()...))
 	if err != nil {
 		return nil, err
 	}

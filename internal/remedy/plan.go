@@ -197,14 +197,6 @@ func provenance(entry *registry.Entry, remedy *registry.Remedy) string {
 	return fmt.Sprintf("%s (%s)", strings.Join(names, ", "), origin)
 }
 
-func scopeOf(entries ...*registry.Entry) check.Scope {
-	var scope check.Scope
-	for _, entry := range entries {
-		scope.Bugs = append(scope.Bugs, string(entry.ID))
-	}
-	return scope
-}
-
 func failing(findings []diagnose.Finding) []diagnose.Finding {
 	passes := func(finding diagnose.Finding) bool { return !finding.Verdict.Fails() }
 	return lists.Without(findings, passes)

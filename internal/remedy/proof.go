@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"fixup/internal/check"
 	"fixup/internal/compiler"
 	"fixup/internal/diagnose"
 	"fixup/registry"
@@ -48,7 +49,7 @@ func (in *install) examine(ctx context.Context, cc *compiler.Compiler) (conditio
 			entries = append(entries, entry)
 		}
 	}
-	findings, err := in.fresh.Compiler(ctx, cc, scopeOf(entries...))
+	findings, err := in.fresh.Compiler(ctx, cc, check.ScopeOf(entries...))
 	return condition{compiler: cc, findings: diagnose.ByID(findings)}, err
 }
 

@@ -19,6 +19,7 @@ import (
 	"fixup/internal/remedy/rebuild"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/unpack"
 	"fixup/registry"
 	"fixup/registry/fixes"
 )
@@ -223,7 +224,7 @@ func (p Planner) readEasyconfig(path string, request Request) (items, error) {
 }
 
 func namesFile(name string) bool {
-	endings := []string{".patch", ".diff", ".mbox", ".eml", ".txt", ".gz", ".bz2", ".xz", ".zst"}
+	endings := append(unpack.Endings(), ".patch", ".diff", ".mbox", ".eml", ".txt")
 	return strings.Contains(name, "/") || slices.Contains(endings, strings.ToLower(filepath.Ext(name)))
 }
 

@@ -57,7 +57,7 @@ func (p *planning) planTree(ctx context.Context, job *Job, named items) error {
 			repairs = append(repairs, item.patch)
 			continue
 		}
-		findings, err := p.fresh.Tree(ctx, tree, scopeOf(item.entry))
+		findings, err := p.fresh.Tree(ctx, tree, check.ScopeOf(item.entry))
 		if err != nil {
 			return err
 		}
@@ -103,7 +103,7 @@ func (p *planning) relatedBugs(ctx context.Context, tree *compiler.Tree, named i
 	if len(related) == 0 {
 		return nil, nil
 	}
-	findings, err := p.fresh.Tree(ctx, tree, scopeOf(related...))
+	findings, err := p.fresh.Tree(ctx, tree, check.ScopeOf(related...))
 	isUnseen := func(finding diagnose.Finding) bool { return finding.Verdict != diagnose.Affected }
 	return slices.DeleteFunc(findings, isUnseen), err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -47,7 +48,7 @@ func checkBundle(dir string, c *compile) error {
 			"give the command for that one file, or drop --bundle")
 	}
 	entries, err := os.ReadDir(dir)
-	if len(entries) > 0 || err != nil && !os.IsNotExist(err) {
+	if len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return hint.With(fmt.Errorf("%s already exists", dir), "give --bundle a new or empty folder")
 	}
 	if err == nil {

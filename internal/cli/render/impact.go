@@ -37,7 +37,7 @@ func ImpactDocument(request impact.Request, result *impact.Result) document.Impa
 	}
 	if test := result.Test; test != nil {
 		doc.Test = &document.ImpactTest{
-			Outcome: string(test.Outcome),
+			Outcome: test.Outcome,
 			Says:    testSentence(test.Outcome),
 			Runs:    test.Runs,
 		}
@@ -59,7 +59,7 @@ func comparisonDocument(c impact.Comparison) document.Comparison {
 }
 
 func impactFile(file impact.File) document.ImpactFile {
-	doc := document.ImpactFile{Path: file.Path, State: string(file.State), Functions: []string{}, Fixes: file.Fixes}
+	doc := document.ImpactFile{Path: file.Path, State: file.State, Functions: []string{}, Fixes: file.Fixes}
 	for _, symbol := range file.Symbols {
 		if !symbol.IsFunction {
 			doc.Data = append(doc.Data, symbol.Name)
@@ -71,7 +71,7 @@ func impactFile(file impact.File) document.ImpactFile {
 		}
 	}
 	if file.Obstacle != nil {
-		doc.Reason = string(file.Obstacle.Reason)
+		doc.Reason = file.Obstacle.Reason
 		doc.Says = obstacleSentence(file.Obstacle)
 	}
 	return doc
@@ -220,7 +220,7 @@ func (p *Printer) Impact(doc document.Impact) {
 	}
 	byState := map[impact.State][]document.ImpactFile{}
 	for _, file := range doc.Files {
-		byState[impact.State(file.State)] = append(byState[impact.State(file.State)], file)
+		byState[file.State] = append(byState[file.State], file)
 	}
 	touched, unknown := byState[impact.Touched], byState[impact.Unknown]
 
@@ -248,7 +248,7 @@ func (p *Printer) Impact(doc document.Impact) {
 		p.Line(doc.Test.Says, " (", Count(doc.Test.Runs, "run", "runs"), ")")
 		p.Field("failure", doc.Test.Failure)
 		// Only then may the test have failed for another cause, which its output would show.
-		if outcome := impact.Outcome(doc.Test.Outcome); outcome == impact.FailsBothWays || outcome == impact.Flaky {
+		if outcome := doc.Test.Outcome; outcome == impact.FailsBothWays || outcome == impact.Flaky {
 			p.Field("output", doc.Test.Output)
 		}
 		p.Line("The build folder now has the faulty compiler's code, as after a plain build; 'fixup run' protects it.")

@@ -241,13 +241,16 @@ func weighedCandidate(candidate triage.Candidate) document.Candidate {
 	release := "GCC " + candidate.By.String()
 	switch candidate.Standing {
 	case triage.Supported:
-		doc.Standing, doc.Says = "supported", release+" has the fix, and works"
+		doc.Standing = document.Supported
+		doc.Says = release + " has the fix, and works"
 	case triage.Open:
-		doc.Standing = "open"
+		doc.Standing = document.Open
 	case triage.Doubtful:
-		doc.Standing, doc.Says = "doubtful", "doubtful, as "+release+" has the bug, yet works"
+		doc.Standing = document.Doubtful
+		doc.Says = "doubtful, as " + release + " has the bug, yet works"
 	case triage.RuledOut:
-		doc.Standing, doc.Says = "ruled-out", "ruled out, as "+release+" has the fix, yet crashes there too"
+		doc.Standing = document.RuledOut
+		doc.Says = "ruled out, as " + release + " has the fix, yet crashes there too"
 	}
 	return doc
 }

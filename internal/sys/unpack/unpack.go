@@ -29,6 +29,9 @@ const (
 	Zstd  Format = "zstd"
 )
 
+// Endings lists those that the names of compressed files usually have.
+func Endings() []string { return []string{".gz", ".bz2", ".xz", ".zst"} }
+
 // headSize is how many bytes Detect needs.
 const headSize = 10
 

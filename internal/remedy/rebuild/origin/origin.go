@@ -17,6 +17,7 @@ import (
 	"fixup/internal/fixed"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/unpack"
 )
 
 // NoPatches is what a user gives in place of a folder, to say that the builder added nothing.
@@ -102,7 +103,7 @@ func GivenPatches(folder string) ([]fixed.Patch, error) {
 
 func isNoPatch(entry fs.DirEntry) bool {
 	name := strings.ToLower(entry.Name())
-	for _, packed := range []string{".gz", ".bz2", ".xz", ".zst"} {
+	for _, packed := range unpack.Endings() {
 		name = strings.TrimSuffix(name, packed)
 	}
 	return entry.IsDir() || !strings.HasSuffix(name, ".patch") && !strings.HasSuffix(name, ".diff")
