@@ -9,6 +9,7 @@ import (
 
 	"fixup/apply/internal/state"
 	"fixup/apply/internal/txn"
+	"fixup/internal/sys/lists"
 )
 
 // StateDir is the folder, at the top of a target, that holds its record. Every change to the target changes it.
@@ -128,7 +129,7 @@ func newHistory(target string, recorded *state.State) *History {
 
 // listed leaves out the scaffolds, which users do not see.
 func listed(repairs []state.Repair) []state.Repair {
-	return slices.DeleteFunc(slices.Clone(repairs), func(r state.Repair) bool { return r.Scaffold })
+	return lists.Without(repairs, func(r state.Repair) bool { return r.Scaffold })
 }
 
 func newRecord(target string, repair state.Repair) Record {

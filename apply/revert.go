@@ -13,6 +13,7 @@ import (
 	"fixup/apply/internal/txn"
 	"fixup/internal/patch"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 )
 
 // NewRevert works out how to undo the named repairs or, with no names, the last apply that changed
@@ -68,7 +69,7 @@ func (d *draft) choose(names []string) (map[string]bool, error) {
 		}
 		repair := repairs[i]
 		isNamed := func(fix string) bool { return slices.Contains(names, fix) }
-		unnamed := slices.DeleteFunc(slices.Clone(repair.Includes), isNamed)
+		unnamed := lists.Without(repair.Includes, isNamed)
 		if slices.Contains(repair.Includes, name) && len(unnamed) > 0 && !isNamed(repair.Name) {
 			return nil, d.dependencyError(name, "", unnamed...)
 		}

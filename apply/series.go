@@ -16,7 +16,7 @@ import (
 // ReadSeries makes a repair of each patch in a quilt series file. The patches are beside the file
 // or in a folder "patches" beside it. Strip is for those that give no -pN; nil means that it is inferred.
 func ReadSeries(path string, strip *int) ([]Repair, error) {
-	text, err := readText(path)
+	text, err := unpack.ReadText(path, patch.MaxPatchSize)
 	if err != nil {
 		err = fmt.Errorf("cannot read the series: %w", err)
 		return nil, hint.With(err, "a series is a text file that names one patch on each line")
@@ -32,21 +32,6 @@ func ReadSeries(path string, strip *int) ([]Repair, error) {
 		}
 	}
 	return repairs, errors.Join(faults[:min(len(faults), maxReported)]...)
-}
-
-func readText(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	text, err := unpack.NewTextReader(file)
-	if err != nil {
-		return "", err
-	}
-	defer text.Close()
-	data, err := patch.ReadAll(text)
-	return string(data), err
 }
 
 func readSeriesLine(dir, line string, strip *int) (Patch, error) {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"fixup/internal/sys/lists"
 )
 
 const (
@@ -74,7 +76,7 @@ func (s *scanner) contextHunk() error {
 	oldExtent, before, oldOK := s.contextSide("*** ", " -!")
 	newExtent, after, newOK := s.contextSide("--- ", " +!")
 	unchanged := func(lines []markedLine) []markedLine {
-		return slices.DeleteFunc(slices.Clone(lines), func(l markedLine) bool { return l.mark != ' ' })
+		return lists.Without(lines, func(l markedLine) bool { return l.mark != ' ' })
 	}
 	halfChanged := (before == nil || after == nil) &&
 		slices.ContainsFunc(slices.Concat(before, after), func(l markedLine) bool { return l.mark == '!' })

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
+
+	"fixup/internal/sys/lists"
 )
 
 // Version is one state of a file, known only by a checksum of each line.
@@ -159,7 +161,7 @@ func (f *follower) narrow(r region, places []span) {
 		}
 	}
 	// Code belongs to the function named above it, even if that has moved.
-	headings := slices.DeleteFunc(slices.Clone(anchors), func(a anchor) bool { return !f.old[a.old].isHeading() })
+	headings := lists.Filter(anchors, func(a anchor) bool { return f.old[a.old].isHeading() })
 	if len(headings) > 0 {
 		f.split(r, headings, places)
 		return
@@ -195,7 +197,7 @@ func (f *follower) inFirstFunction(old span, places []span) []span {
 	for first < old.to && f.old[first]&(headingBit|closingBit) == 0 {
 		first++
 	}
-	return slices.DeleteFunc(slices.Clone(places), func(p span) bool { return p.from > first })
+	return lists.Without(places, func(p span) bool { return p.from > first })
 }
 
 // split looks for each place between the anchor above it and whichever anchor follows that one now.

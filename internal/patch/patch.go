@@ -138,6 +138,9 @@ func (in Input) Parse() (*Patch, error) {
 	return p, nil
 }
 
+// UsualFuzz is how many lines of context GNU patch ignores if it must, and so EasyBuild and Spack.
+const UsualFuzz = 2
+
 // WithFuzz returns a patch whose hunks may ignore up to n lines of context at each end, and then go to
 // the nearest match, as with GNU patch's -F. Without it they ignore one, and only for a unique match.
 func (p *Patch) WithFuzz(n int) *Patch {

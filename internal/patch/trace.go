@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+
+	"fixup/internal/sys/lists"
 )
 
 // Tag tells the changes of one patch from those of others in a [Trace]. Zero is no patch.
@@ -250,7 +252,7 @@ func (c Comparison) Undo(path string, file *File) (Change, bool) {
 	if c.Standing == Changed {
 		return Change{}, false
 	}
-	edits := slices.DeleteFunc(slices.Clone(c.undo), func(e edit) bool { return e.removed == 0 && len(e.added) == 0 })
+	edits := lists.Without(c.undo, func(e edit) bool { return e.removed == 0 && len(e.added) == 0 })
 	edits, ok := inOrder(file.text(), edits)
 	return Change{Path: path, Before: file, After: file.edited(edits, 1), edits: edits}, ok
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fixup/internal/patch"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/parallel"
 )
 
@@ -76,7 +77,7 @@ func (v *View) onDisk(path string, how depth) (found, error) {
 
 // Preload reads files side by side, ahead of their use.
 func (v *View) Preload(paths []string) {
-	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
+	paths = lists.Distinct(paths)
 	parallel.Each(len(paths), parallel.Processors(), func(i int) {
 		_, _ = v.onDisk(paths[i], shallow) // whoever needs the file gets the error
 	})

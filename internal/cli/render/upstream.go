@@ -11,6 +11,7 @@ import (
 
 	"fixup/internal/evidence/upstream"
 	"fixup/internal/gitrepo"
+	"fixup/internal/patch"
 )
 
 // Upstream is the result of "fixup upstream".
@@ -213,7 +214,7 @@ func describeHistory(e upstream.Evidence) (kind, text string) {
 	case upstream.AppliesOnTop:
 		return "content", change + " applies after the patches before it"
 	case upstream.AppliesWithFuzz:
-		return "content", fmt.Sprintf("%s applies with 'fixup apply --fuzz %d'", change, upstream.UsualFuzz)
+		return "content", fmt.Sprintf("%s applies with 'fixup apply --fuzz %d'", change, patch.UsualFuzz)
 	case upstream.ConflictsAlone:
 		return "content", change + " conflicts: " + conflict
 	case upstream.ConflictsOnTop:

@@ -133,7 +133,7 @@ type fit struct {
 	sites       []sites
 	// mayBeLacking says that the engine finds the change, but the unfixed lines are there too.
 	mayBeLacking bool
-	// withFuzz is the state under [UsualFuzz], once that has been tried.
+	// withFuzz is the state under [patch.UsualFuzz], once that has been tried.
 	withFuzz patch.State
 }
 
@@ -267,13 +267,10 @@ func (c *change) judge(commit *gitrepo.Commit) (judgement, error) {
 	return j, nil
 }
 
-// UsualFuzz is how many lines of context GNU patch ignores if it must, and so EasyBuild and Spack.
-const UsualFuzz = 2
-
 func (c *change) appliesWithFuzz(s snapshot, f *fit) bool {
 	if f.withFuzz == "" {
 		// The files have been read once already.
-		result, _ := patch.NewOverlay(source(c.repo, s.tree)).Apply(s.place(c.patch).WithFuzz(UsualFuzz))
+		result, _ := patch.NewOverlay(source(c.repo, s.tree)).Apply(s.place(c.patch).WithFuzz(patch.UsualFuzz))
 		f.withFuzz = result.State
 	}
 	return f.withFuzz == patch.Applies

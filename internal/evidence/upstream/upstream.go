@@ -77,7 +77,7 @@ const (
 	LookAlike                   // they have its lines, which may be other code that looks the same
 	AppliesAlone                // it applies
 	AppliesOnTop                // it applies after the patches before it
-	AppliesWithFuzz             // it applies only under [UsualFuzz]
+	AppliesWithFuzz             // it applies only under [patch.UsualFuzz]
 	ConflictsAlone              // it has Conflict
 	ConflictsOnTop              // it has Conflict with the patches before it
 	Renamed                     // Path is called NewPath

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fixup/internal/evidence/logscan"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc/standin"
 	"fixup/registry"
 )
@@ -109,7 +110,7 @@ func (a *attempts) isNew(rule Rule, kept []Rule) bool {
 }
 
 func defaultsAmong(rules []Rule) []Rule {
-	return slices.DeleteFunc(slices.Clone(rules), func(rule Rule) bool { return !rule.Default })
+	return lists.Filter(rules, func(rule Rule) bool { return rule.Default })
 }
 
 func (a *attempts) record(rule Rule, outcome Outcome) {
@@ -166,7 +167,7 @@ func failuresIn(attempt *standin.Held, rules []Rule) []Rule {
 	for _, match := range logscan.New(entries).Bytes(attempt.Output()).Matches {
 		matched[match.Entry.ID] = true
 	}
-	return slices.DeleteFunc(slices.Clone(rules), func(rule Rule) bool { return !matched[rule.ID] })
+	return lists.Filter(rules, func(rule Rule) bool { return matched[rule.ID] })
 }
 
 // failed reports whether an attempt ended in a way that another may mend.

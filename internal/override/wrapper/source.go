@@ -219,7 +219,7 @@ func ask(program string, args []string) ([]byte, error) {
 		Path:   program,
 		Args:   args,
 		Stdout: &output,
-		Hidden: []string{"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"},
+		Hidden: compiler.DependencyVariables(),
 	})
 	if err == nil && !result.OK() {
 		err = errors.New(result.ErrorLine())

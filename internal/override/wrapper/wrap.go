@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"fixup/internal/compiler"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc/standin"
 	"fixup/registry"
 )
@@ -116,7 +117,7 @@ func onFailure(c call, rules []Rule) []Rule {
 	if c.Stage < compiler.Compile {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(rules), func(rule Rule) bool { return rule.When != OnFailure })
+	return lists.Without(rules, func(rule Rule) bool { return rule.When != OnFailure })
 }
 
 // job is a call, and what to do about it.
@@ -149,7 +150,7 @@ func (j job) split() []job {
 	var jobs []job
 	for _, part := range j.call.split() {
 		isOthers := func(rule Rule) bool { return !rule.covers(part.Line) }
-		watched := slices.DeleteFunc(slices.Clone(j.watched), isOthers)
+		watched := lists.Without(j.watched, isOthers)
 		jobs = append(jobs, job{call: part, standing: j.standing, watched: watched})
 	}
 	return jobs

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"fixup/internal/sys/lists"
 	"fixup/registry/version"
 )
 
@@ -41,13 +42,13 @@ func (l *Linking) add(program string) error {
 	if err != nil || len(needed) == 0 {
 		return err
 	}
-	l.Needed = appendNew(l.Needed, needed...)
+	l.Needed = lists.AppendNew(l.Needed, needed...)
 	for _, tag := range []elf.DynTag{elf.DT_RUNPATH, elf.DT_RPATH} {
 		paths, _ := file.DynString(tag) // the section has just been read
 		for _, dir := range filepath.SplitList(strings.Join(paths, ":")) {
 			// A user's programs lie elsewhere, and must still find the install's libraries.
 			origin := strings.NewReplacer("$ORIGIN", filepath.Dir(program), "${ORIGIN}", filepath.Dir(program))
-			l.RunPath = appendNew(l.RunPath, dir, origin.Replace(dir))
+			l.RunPath = lists.AppendNew(l.RunPath, dir, origin.Replace(dir))
 		}
 	}
 	needs, _ := file.DynamicVersionNeeds() // a program for another C library has none
@@ -70,7 +71,7 @@ func isSonameOf(library, soname string) bool { return strings.HasPrefix(soname, 
 
 // Beyond lists the shared libraries that l needs and old does not. The parts of the C library count as one.
 func (l Linking) Beyond(old Linking) []string {
-	return slices.DeleteFunc(slices.Clone(l.Needed), func(soname string) bool {
+	return lists.Without(l.Needed, func(soname string) bool {
 		return slices.Contains(old.Needed, soname) || isLibc(soname) && len(old.Needed) > 0
 	})
 }
@@ -79,13 +80,4 @@ func isLibc(soname string) bool {
 	name, _, _ := strings.Cut(soname, ".so")
 	return slices.Contains([]string{"libc", "libm", "libdl", "libpthread", "librt", "ld64"}, name) ||
 		strings.HasPrefix(name, "ld-")
-}
-
-func appendNew(list []string, items ...string) []string {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }

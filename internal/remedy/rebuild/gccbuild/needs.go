@@ -17,6 +17,7 @@ import (
 	"fixup/internal/gccsource"
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/proc"
 	"fixup/registry/version"
 )
@@ -44,10 +45,10 @@ func Lacking(needs []Need) error {
 	var list, debian, redHat, hints []string
 	for _, need := range needs {
 		list = append(list, "\n  "+need.What)
-		debian = appendNew(debian, strings.Fields(need.Debian)...)
-		redHat = appendNew(redHat, strings.Fields(need.RedHat)...)
+		debian = lists.AppendNew(debian, strings.Fields(need.Debian)...)
+		redHat = lists.AppendNew(redHat, strings.Fields(need.RedHat)...)
 		if need.Otherwise != "" {
-			hints = appendNew(hints, need.Otherwise)
+			hints = lists.AppendNew(hints, need.Otherwise)
 		}
 	}
 	if len(debian) > 0 {

@@ -19,9 +19,6 @@ import (
 	"fixup/internal/sys/hint"
 )
 
-// builderFuzz is GNU patch's default, under which builders apply their patches.
-const builderFuzz = 2
-
 // IsUnpacked reports whether the folder has its source.
 func (f *Folder) IsUnpacked() bool { return f.has(originalsFile) }
 
@@ -87,7 +84,7 @@ func (f *Folder) Revise(builderPatches []fixed.Patch, fixes []fixed.Fix) (*Revis
 	})
 	revision := &Revision{files: map[string][]byte{}}
 	for _, one := range builderPatches {
-		one.Fuzz = new(builderFuzz)
+		one.Fuzz = new(patch.UsualFuzz)
 		if _, err := revision.apply(overlay, one); err != nil {
 			return nil, hint.With(fmt.Errorf("the builder's patch %w", err),
 				"give the source that the compiler was built from, and its builder's patches in their order")
