@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"fixup/internal/builddir"
 	"fixup/internal/compiler"
 	"fixup/internal/evidence/logscan"
+	"fixup/registry"
 )
 
 // Build is how to run a failed build again. Its zero value is a build of which nothing is known.
@@ -16,6 +18,8 @@ type Build struct {
 	// Installer is Spack, EasyBuild or pip, if one of them ran it.
 	Installer logscan.Builder
 	builddir.Folder
+	// Compiler may be GCC, and is named by the log or the folder. It has not been run, and is "" if none is named.
+	Compiler string
 }
 
 // Compile is how to find one failed compile. Its zero value is a compile of which nothing is known.
@@ -32,11 +36,30 @@ func firstFailedBuild(logs []scannedLog) Build {
 	for _, log := range logs {
 		for _, match := range log.Matches {
 			if !match.ConfigureTest {
-				return buildOf(log, match.Step)
+				build := buildOf(log, match.Step)
+				build.Compiler = compilerOf(build.Folder, log, match.Step)
+				return build
 			}
 		}
 	}
 	return Build{}
+}
+
+// compilerOf prefers the failed command's compiler to the folder's, and that to the one that CMake checked.
+func compilerOf(folder builddir.Folder, log scannedLog, step logscan.Step) string {
+	names := slices.Clone(step.Command[:min(len(step.Command), 1)])
+	if folder.System != "" {
+		for _, recorded := range folder.Compilers() {
+			names = append(names, recorded.Command...)
+		}
+	}
+	for _, name := range append(names, log.Build.Compiler) {
+		driver, isDriver := compiler.DriverOf(name)
+		if isDriver && (driver.Family == "" || driver.Family == registry.GCC) {
+			return name
+		}
+	}
+	return ""
 }
 
 // buildOf believes the folders on this machine before the log, which may come from another.

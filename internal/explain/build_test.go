@@ -54,3 +54,20 @@ func TestTheBuildIsFoundAmongThisMachinesFolders(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCompilerIsTakenFromTheCommandTheFolderOrCMakesCheck(t *testing.T) {
+	t.Chdir(t.TempDir())
+	testbed.Write(t, "out/CMakeFiles/4.0/CMakeCCompiler.cmake", `set(CMAKE_C_COMPILER "/folder/gcc")`, 0o644)
+	folder := builddir.Folder{System: builddir.CMake, Path: "out"}
+	checked := scannedLog{Build: logscan.Build{Compiler: "/checked/cc"}}
+	for want, got := range map[string]string{
+		"g++-12":      compilerOf(folder, checked, logscan.Step{Command: []string{"g++-12", "-c"}}),
+		"/folder/gcc": compilerOf(folder, checked, logscan.Step{Command: []string{"nvcc", "-c"}}),
+		"/checked/cc": compilerOf(builddir.Folder{}, checked, logscan.Step{}),
+		"":            compilerOf(builddir.Folder{}, scannedLog{}, logscan.Step{}),
+	} {
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -18,7 +18,7 @@ func ExplainDocument(report *explain.Report) Findings {
 	doc := &document.Report{Findings: []document.Finding{}, Hints: []document.Hint{}}
 	rerun := overrideCommands(report.Build, overrideOptions(report.Findings))
 	for _, finding := range report.Findings {
-		doc.Findings = append(doc.Findings, logFindingDocument(finding, rerun))
+		doc.Findings = append(doc.Findings, logFindingDocument(finding, report.Build, rerun))
 	}
 	for _, hint := range report.Hints {
 		doc.Hints = append(doc.Hints, hintDocument(hint))
@@ -58,13 +58,21 @@ func (p *Printer) Explain(report Findings) {
 // Reading shows which log explain has come to.
 func (p *Progress) Reading(log string) { p.Show("reading " + log) }
 
-func logFindingDocument(finding diagnose.Finding, rerun []string) document.Finding {
+func logFindingDocument(finding diagnose.Finding, build explain.Build, rerun []string) document.Finding {
 	doc := FindingDocument(finding)
 	doc.Count = finding.Log.Count
 	for i, remedy := range finding.Remedies {
 		if remedy.Action == diagnose.Override && doc.Remedies[i].Commands != nil {
 			doc.Remedies[i].Commands = rerun
 		}
+		if remedy.Action == diagnose.Rebuild && remedy.Compiler == nil && build.Compiler != "" {
+			doc.Remedies[i].Commands = []string{
+				shell.Join("fixup", "rebuild", string(finding.Entry.ID), "--for", build.Compiler),
+			}
+		}
+	}
+	if finding.Entry.Kind == registry.DefaultChange && len(doc.Remedies) > 0 {
+		doc.Remedies = append(doc.Remedies, lastingRemedy())
 	}
 	switch finding.Confirm {
 	case diagnose.ByCheck:
@@ -74,6 +82,16 @@ func logFindingDocument(finding diagnose.Finding, rerun []string) document.Findi
 	default:
 	}
 	return doc
+}
+
+// lastingRemedy is for code that a changed default has broken, since the flags only put the old default back.
+func lastingRemedy() document.Remedy {
+	return document.Remedy{
+		Kind: registry.UpgradeRemedy,
+		Name: "update-package",
+		Does: "Mend the source, as a newer release of the package may have; " +
+			"or use the releases of the compiler and the libraries that its authors test with.",
+	}
 }
 
 // logEvidence puts in words the observations that only a log gives rise to.

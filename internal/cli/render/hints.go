@@ -18,8 +18,12 @@ func hintDocument(hint explain.Hint) document.Hint {
 	}
 	switch hint.Kind {
 	case explain.OutOfMemory:
-		doc.Says = "A compiler was killed or ran out of memory. That is not a compiler bug."
-		doc.Next = "Build with fewer jobs, or ask for more memory."
+		doc.Says = "A compiler ran out of memory, or was killed, most often for want of it."
+		doc.Next = ranked([]string{
+			"Build with fewer jobs: make -j1, or MAX_JOBS=1 for pip.",
+			"Ask for more memory, or add swap.",
+			"If one file alone needs too much, compile it with less optimisation and no -g, or with another compiler.",
+		})
 	case explain.DiskFull:
 		doc.Says = "A disk or quota is full."
 		doc.Next = "Free some space, or point TMPDIR and the build folder at a larger disk."
@@ -33,7 +37,7 @@ func hintDocument(hint explain.Hint) document.Hint {
 	case explain.Environment:
 		doc.Says, doc.Next = causeAdvice(hint.Crash.Cause)
 	case explain.UnknownCrash:
-		doc.Says = crashSentence(hint.Crash.Tool)
+		doc.Says = crashSentence(hint.Crash)
 		doc.Next = triageCommand(hint.Build.Folder, hint.Compile)
 		for _, candidate := range hint.Candidates {
 			doc.Candidates = append(doc.Candidates, candidateDocument(candidate))
@@ -47,28 +51,32 @@ func hintDocument(hint explain.Hint) document.Hint {
 func causeAdvice(cause crash.Cause) (says, next string) {
 	switch cause {
 	case crash.IllegalInstruction:
-		return "The compiler, or a library of its such as GMP, was built for a newer CPU than this one.",
+		return "Most likely the compiler, or a library of its such as GMP, was built for a newer CPU than this one.",
 			"Build on the kind of node that built the compiler, or install one that was built for this processor."
 	case crash.LTOMismatch:
-		return "An object or library holds LTO bytecode from another build of GCC.",
+		return "An object or library seems to hold LTO bytecode from another build of GCC.",
 			"Clean the build, and rebuild every static library with the compiler that links. Or link with -fno-lto."
 	case crash.Plugin:
 		return "The compiler failed with a plugin loaded, and the plugin is the first suspect.",
 			"Compile without -fplugin. If that works, update the plugin or rebuild it for this very compiler."
 	default:
 		return "The crash did not happen again when GCC repeated the compile, which points to the machine.",
-			"Run the build again, with fewer jobs. If it recurs, try another node and have this one's memory tested."
+			"Run the build again, with fewer jobs. If it recurs, try another node and have this one's memory tested; " +
+				"if it recurs there too, use another release of the compiler."
 	}
 }
 
-func crashSentence(tool crash.Tool) string {
-	const cures = " Most such failures end with another release or compiler, or less optimisation for the one file." +
-		" Failing that, rewrite or leave out the code that it stopped at."
+func crashSentence(report crash.Report) string {
+	const cures = "Most such failures end with another release of the compiler, usually a newer one, or another " +
+		"compiler; or with less optimisation for the one file, or without its OpenMP, -g, -march or checks. " +
+		"Failing that, build from clean, update the package, or rewrite or leave out the code that it stopped at."
 	subject := "The compiler"
-	switch tool {
+	switch report.Tool {
 	case crash.Assembler:
-		return "The assembler rejects what the compiler wrote. Either it is too old for the compiler and the -march, " +
-			"and needs newer binutils, or this is a compiler bug that the registry does not know."
+		return "The assembler rejects what the compiler wrote. Most often it is too old for the compiler and the " +
+			"-march: put newer binutils first on PATH, or choose an -march that it knows. Otherwise the code has " +
+			"assembly that needs another -march or a newer release of the package, or this release of the compiler " +
+			"has a bug that the registry does not know."
 	case crash.LLVM:
 		subject = "A compiler that is built on LLVM"
 	case crash.Intel:
@@ -78,10 +86,28 @@ func crashSentence(tool crash.Tool) string {
 	case crash.Cray:
 		subject = "Cray's compiler"
 	case crash.NVCC:
-		subject = "A stage of nvcc"
+		subject = "A stage of CUDA's nvcc"
 	case crash.GCC, crash.Other:
 	}
-	return subject + " crashed in a way that the registry does not know." + cures
+	subject += " crashed in a way that the registry does not know."
+	if report.Area() == crash.Signal {
+		return joinNonEmpty(" ", subject, cures, areaAdvice(crash.Signal))
+	}
+	return joinNonEmpty(" ", subject, areaAdvice(report.Area()), cures)
+}
+
+func areaAdvice(area crash.Area) string {
+	return map[crash.Area]string{
+		crash.LTO:        "It seems to be in link-time optimisation: build from clean with -fno-lto.",
+		crash.DebugInfo:  "It seems to be in debugging information: try -g0.",
+		crash.OpenMP:     "It seems to be in OpenMP or OpenACC: try that file without them.",
+		crash.Vectoriser: "It seems to be in the vectoriser: try -fno-tree-vectorize.",
+		crash.Sanitizer:  "It seems to be in a sanitizer: try without -fsanitize.",
+		crash.SavedState: "It seems to involve a module or precompiled header: rebuild with -j1, or without it.",
+		crash.FortranOpt: "It seems to be in gfortran's own optimiser: try -fno-frontend-optimize.",
+		crash.Signal: "A lack of memory or stack can do it too: " +
+			"run 'ulimit -s unlimited', add swap, and build with fewer jobs.",
+	}[area]
 }
 
 // triageCommand is the triage of a failed compile or, if its command is not known, the step that shows that.

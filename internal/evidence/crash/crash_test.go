@@ -63,10 +63,30 @@ func TestToolsAndCauses(t *testing.T) {
 		{"a.c:1:1: internal compiler error: x\nThe bug is not reproducible, so", GCC, NotRepeatable},
 		{"nvcc error   : 'cicc' died due to signal 9 (Kill signal)", "", ""},
 		{"a.c:1:2: error: #error internal compiler error: no", "", ""},
+		{"ptxas fatal   : Ptx assembly aborted due to errors", "", ""},
 		{"start.s:9: Error: operand mismatch", "", ""},
 	} {
 		if got, found := Parse(c.output); got.Tool != c.tool || got.Cause != c.cause || found != (c.tool != "") {
 			t.Errorf("%s: got %+v", c.output, got)
+		}
+	}
+}
+
+func TestAreas(t *testing.T) {
+	const crash = "a.c:1:1: internal compiler error: "
+	for output, want := range map[string]Area{
+		"lto1: internal compiler error: in f, at g.cc:1":        LTO,
+		crash + "in add_die, at dwarf2out.cc:1":                 DebugInfo,
+		crash + "in scan, at omp-low.cc:1":                      OpenMP,
+		"during GIMPLE pass: vect\n" + crash + "Aborted":        Vectoriser,
+		crash + "in f, at asan.cc:1":                            Sanitizer,
+		crash + "in f, at cp/module.cc:1":                       SavedState,
+		crash + "Segmentation fault\n0x1 gfc_code_walker(int)":  FortranOpt,
+		crash + "Segmentation fault":                            Signal,
+		crash + "in related_vector_mode, at stor-layout.cc:581": "",
+	} {
+		if report, _ := Parse(output); report.Area() != want {
+			t.Errorf("%s: got %q, want %q", output, report.Area(), want)
 		}
 	}
 }

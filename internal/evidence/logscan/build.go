@@ -32,6 +32,8 @@ type Build struct {
 	Builder Builder
 	// Dir is the folder that make or Ninja was told to enter.
 	Dir string
+	// Compiler is the first that CMake checked. It is the log's word: never run it.
+	Compiler string
 }
 
 // endSize is how much of each end of a log is read for its Build.
@@ -48,7 +50,8 @@ var (
 		{Ninja, []string{"ninja: build stopped", "ninja: Entering directory"}},
 		{Make, []string{"make: *** ", "]: *** "}},
 	}
-	topFolder = lazy.Regexp("(?:ninja|make): (?:Entering|Leaving) directory [`'](.+)'")
+	topFolder       = lazy.Regexp("(?:ninja|make): (?:Entering|Leaving) directory [`'](.+)'")
+	checkedCompiler = lazy.Regexp(`Check for working \w+ compiler: (/\S+)`)
 )
 
 func buildOf(head, tail []byte) Build {
@@ -62,6 +65,9 @@ func buildOf(head, tail []byte) Build {
 	}
 	if found := topFolder().FindStringSubmatch(text); found != nil {
 		build.Dir = found[1]
+	}
+	if found := checkedCompiler().FindStringSubmatch(text); found != nil {
+		build.Compiler = found[1]
 	}
 	return build
 }

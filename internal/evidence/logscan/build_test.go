@@ -24,7 +24,7 @@ func TestTheFailedCompileIsFoundUnderEachBuildSystem(t *testing.T) {
 		"Ninja, in a header": {
 			"ninja: Entering directory `out'\nFAILED: [code=1] x.p/a.c.o \n" +
 				"ccache cc -O3 -o x.p/a.c.o -c ../a.c\n../a.h" + crash,
-			Build{Ninja, "out"},
+			Build{Builder: Ninja, Dir: "out"},
 			Step{Target: "x.p/a.c.o", Command: strings.Fields("cc -O3 -o x.p/a.c.o -c ../a.c")},
 		},
 		"CMake's makefiles, silent": {
@@ -55,7 +55,7 @@ func TestTheFailedCompileIsFoundUnderEachBuildSystem(t *testing.T) {
 			"make: Entering directory '/b'\ngcc -O3 -c -o x-a.o `test -f 'a.c' || echo '../s/'`a.c &&\\\n" +
 				"mv -f a.Tpo a.Po\n../s/a.c" + crash +
 				"make[1]: *** [Makefile:9: x-a.o] Error 1\nmake[1]: Leaving directory '/b/src'\n",
-			Build{Make, "/b"},
+			Build{Builder: Make, Dir: "/b"},
 			Step{"../s/a.c", "x-a.o", strings.Fields("gcc -O3 -c -o x-a.o ../s/a.c"), "/b/src"},
 		},
 		"Libtool": {

@@ -1,47 +1,49 @@
 package logscan
 
 import (
+	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"fixup/internal/evidence/problem"
 	"fixup/internal/sys/lazy"
 )
 
 // Problem is a failure near the end of a log that is no bug of the compiler's.
 type Problem struct {
-	Kind ProblemKind
+	*problem.Entry
 	Sighting
-	// Subject is the option, warning, file or symbol that the failure is about, or "".
-	Subject string
-	// Vagueness is 0 if the log gives the cause, and grows as it tells less.
-	Vagueness int
+	Values problem.Values
 }
 
 const (
 	// problemReach is how much of a log's end is read for problems. What stopped the build is there.
 	problemReach = 64 << 10
 	maxCauses    = 3
-	// cmakeMessageLines is how much of a message of CMake's is read with its heading.
-	cmakeMessageLines = 4
+	// messageLines is how many lines of one message are read, and placeReach how far above it its place can be.
+	messageLines = 6
+	placeReach   = 6
 )
 
 // problemRule is a sign made ready for use.
 type problemRule struct {
-	problemSign
-	vagueness int
+	entry *problem.Entry
 	// words spare nearly every line the regexp, and most logs the time to compile it.
-	words  *pattern
-	regexp func() *regexp.Regexp
+	words      *pattern
+	regexp     func() *regexp.Regexp
+	ofWarnings bool
 }
 
 var problemRules = sync.OnceValue(func() []problemRule {
 	var rules []problemRule
 	patterns := patternSet{}
-	for vagueness, signs := range problemSigns() {
-		for _, sign := range signs {
-			rules = append(rules, problemRule{sign, vagueness, patterns.get(sign.source), lazy.Regexp(sign.source)})
+	for _, entry := range problem.Entries() {
+		for _, sign := range entry.Signs {
+			ofWarnings := strings.HasPrefix(sign, "warning")
+			rules = append(rules, problemRule{entry, patterns.get(sign), lazy.Regexp(sign), ofWarnings})
 		}
 	}
 	return rules
@@ -59,28 +61,32 @@ func (r Result) Problems() []*Problem {
 	})
 	var found []*Problem
 	for i := range lines {
-		message := messageAt(lines[i:])
-		if problem := problemIn(message, rules); problem != nil {
-			problem.Sighting = Sighting{Lines: r.tail.quote(message), Count: 1}
-			found = append(found, problem)
+		if seen, message := problemAt(lines, i, rules); seen != nil {
+			seen.Sighting = Sighting{Lines: r.tail.quote(&passage{lines: message}), Count: 1}
+			found = append(found, seen)
 		}
 	}
-	return MostTelling(found)
+	found = MostTelling(found)
+	for _, seen := range found {
+		seen.Values.AddClues(wholeText)
+	}
+	return found
 }
 
 // MostTelling returns the first problem of each kind that gives a cause, up to three, with the counts of the rest
 // added to it. If none gives a cause it returns one, the first of the least vague: later errors often follow from it.
 func MostTelling(problems []*Problem) []*Problem {
 	problems = slices.Clone(problems)
-	slices.SortStableFunc(problems, func(a, b *Problem) int { return a.Vagueness - b.Vagueness })
+	slices.SortStableFunc(problems, func(a, b *Problem) int { return cmp.Compare(a.Vagueness, b.Vagueness) })
 	var kept []*Problem
-	for _, problem := range problems {
-		earlier := slices.IndexFunc(kept, func(other *Problem) bool { return other.Kind == problem.Kind })
+	for _, next := range problems {
+		isCause := next.Vagueness == problem.Cause
+		earlier := slices.IndexFunc(kept, func(other *Problem) bool { return other.Kind == next.Kind })
 		switch {
-		case earlier >= 0 && problem.Vagueness == 0:
-			kept[earlier].Count += problem.Count
-		case len(kept) == 0, problem.Vagueness == 0 && len(kept) < maxCauses:
-			kept = append(kept, problem)
+		case earlier >= 0 && isCause:
+			kept[earlier].Count += next.Count
+		case len(kept) == 0, isCause && len(kept) < maxCauses:
+			kept = append(kept, next)
 		}
 	}
 	return kept
@@ -123,72 +129,100 @@ func lastMatch(lines []line, pattern *regexp.Regexp) int {
 	return -1
 }
 
-const cmakeError = "CMake Error"
-
-// messageAt is the first of the lines, with the paragraph below it if that line is only CMake's heading.
-func messageAt(lines []line) *passage {
-	end := 1
-	if strings.HasPrefix(lines[0].text, cmakeError) {
-		for end < min(len(lines), 1+cmakeMessageLines) && lines[end].text != "" {
-			end++
-		}
-	}
-	return &passage{lines: lines[:end]}
-}
-
-func problemIn(message *passage, rules []problemRule) *Problem {
+// problemAt returns the problem, if any, in the message that starts at lines[at], and that message.
+func problemAt(lines []line, at int, rules []problemRule) (*Problem, []line) {
+	message := messageAt(lines[at:])
 	var parts []string
-	for _, line := range message.lines {
+	for _, line := range message {
 		parts = append(parts, line.text)
 	}
 	text := plainQuotes(strings.Join(parts, " "))
 	// CMake starts with dashes what it only remarks on.
 	if sourceQuote().MatchString(text) || strings.HasPrefix(text, "-- ") {
-		return nil
+		return nil, nil
 	}
-	isWarning := strings.Contains(text, warningWord) || strings.Contains(text, "WARNING:")
+	isWarning := containsAny(text, warningWord, "WARNING", "warning #", "remark #", "CMake Warning") &&
+		!containsAny(text, errorWord, cmakeError)
 	for _, rule := range rules {
-		if isWarning && !strings.Contains(rule.source, warningWord) || !rule.words.hasWordsIn(text) {
+		if isWarning && !rule.ofWarnings || !rule.words.hasWordsIn(text) {
 			continue
 		}
-		if groups := rule.regexp().FindStringSubmatch(text); groups != nil {
-			problem := &Problem{Kind: rule.kind, Subject: strings.Join(groups[1:], ""), Vagueness: rule.vagueness}
-			if problem.Kind == UndefinedSymbol {
-				return symbolProblem(problem)
+		groups := rule.regexp().FindStringSubmatch(text)
+		if groups == nil {
+			continue
+		}
+		values := problem.Values{"line": text}
+		for i, name := range rule.regexp().SubexpNames() {
+			if name != "" {
+				values.Set(name, groups[i])
 			}
-			return problem
+		}
+		addPlace(values, lines[max(at-placeReach, 0):at+1])
+		values.LookUp()
+		return &Problem{Entry: rule.entry.Narrowed(values), Values: values}, message
+	}
+	return nil, nil
+}
+
+const cmakeError = "CMake Error"
+
+var (
+	// After these, the rest of the message is on the next line.
+	heading    = lazy.Regexp(`(?:error(?: #\d+)?:|\(\d+\):|\.so[\d.]*:|: ERROR .*Column = \d+)$`)
+	endOfCMake = lazy.Regexp(`^(?:CMake (?:Error|Warning|Deprecation)|Call Stack|-- )|error:`)
+)
+
+// messageAt is the first of the lines, with the text below it if that line is only a heading.
+func messageAt(lines []line) []line {
+	first := lines[0].text
+	isCMakes := strings.Contains(first, cmakeError)
+	size := 1
+	if isCMakes {
+		size = messageLines
+	} else if (strings.HasSuffix(first, ":") || strings.Contains(first, "ERROR")) && heading().MatchString(first) {
+		size = 2
+	}
+	message := lines[:1:1]
+	for _, next := range lines[1:] {
+		if len(message) == size || isCMakes && endOfCMake().MatchString(next.text) {
+			break
+		}
+		if next.text != "" {
+			message = append(message, next)
 		}
 	}
-	return nil
+	return message
+}
+
+var (
+	errorPlace = lazy.Regexp(`([\w./+-]*[./][\w+-]+)(?::| ?\(|", line |: |, Line = )(\d+)`)
+	// gfortran gives the place on a line of its own, then the source, then the message.
+	placeHeading = lazy.Regexp(`^(\S+\.\w+):(\d+)[:.][\d-]+:$`)
+)
+
+// addPlace adds the place in the source that the last of the lines is about.
+func addPlace(values problem.Values, lines []line) {
+	found := errorPlace().FindStringSubmatch(values["line"])
+	if found == nil && strings.Contains(values["line"], "(1)") {
+		if above := lastMatch(lines, placeHeading()); above >= 0 {
+			found = placeHeading().FindStringSubmatch(lines[above].text)
+		}
+	}
+	if found == nil {
+		return
+	}
+	values.Set("path", found[1])
+	// The system's headers are no place to mend.
+	if !containsAny(found[1], "/usr/include/", "/include/c++/") {
+		values.Set("place", path.Base(found[1])+":"+found[2])
+	}
 }
 
 func plainQuotes(text string) string {
 	return strings.Map(func(r rune) rune {
 		if isQuote(r) {
-			return '\''
+			return '"'
 		}
 		return r
 	}, text)
-}
-
-// symbolOwner has one group for each of the [symbolOwners].
-var symbolOwner = sync.OnceValue(func() *regexp.Regexp {
-	var groups []string
-	for _, owner := range symbolOwners() {
-		groups = append(groups, "^("+owner.source+")")
-	}
-	return regexp.MustCompile(strings.Join(groups, "|"))
-})
-
-// symbolProblem says more of an undefined symbol, if its name allows.
-func symbolProblem(undefined *Problem) *Problem {
-	if groups := symbolOwner().FindStringSubmatch(undefined.Subject); groups != nil {
-		owner := symbolOwners()[slices.Index(groups[1:], groups[0])]
-		return &Problem{Kind: UnlinkedLibrary, Subject: owner.option, Vagueness: undefined.Vagueness}
-	}
-	// Only the old layout is spelt std::string.
-	if containsAny(undefined.Subject, "cxx11", "std::string") {
-		return &Problem{Kind: StringABI, Vagueness: undefined.Vagueness}
-	}
-	return undefined
 }

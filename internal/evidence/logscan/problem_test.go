@@ -1,108 +1,70 @@
 package logscan
 
 import (
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"fixup/internal/evidence/problem"
 )
 
+// problemsIn gives each problem's kind, and the file or package that it is about.
 func problemsIn(t *testing.T, log string) string {
 	t.Helper()
 	var found []string
-	for _, problem := range read(t, strings.NewReader(log)).Problems() {
-		found = append(found, strings.TrimSpace(string(problem.Kind)+" "+problem.Subject))
+	for _, seen := range read(t, strings.NewReader(log)).Problems() {
+		found = append(found, strings.TrimSpace(string(seen.Kind)+" "+seen.Values["file"]+seen.Values["short"]))
 	}
 	return strings.Join(found, ", ")
 }
 
-// oneLineProblems has a line of a log, then an arrow and the problem that it shows.
-const oneLineProblems = `
-gcc: fatal error: cannot execute ‘cc1plus’: execvp: No such file or directory -> missing-compiler cc1plus
-/bin/sh: 1: gfortran: not found -> missing-compiler gfortran
-make[1]: mpif90: No such file or directory -> missing-compiler mpif90
-make[1]: bison: No such file or directory -> missing-tool bison
-./gen.sh: line 3: m4: command not found -> missing-tool m4
-configure: error: C compiler cannot create executables -> broken-compiler
-a.cc:1:10: fatal error: span: No such file or directory -> old-compiler span
-a.h:4:2: error: #error "GCC 9 or newer is needed" -> old-compiler
-cc1: error: ‘-Werror=novel’: no option ‘-Wnovel’ -> unknown-option
-gcc: error: unrecognized command-line option ‘-fnovel’ -> unknown-option -fnovel
-nvcc fatal   : Unknown option '-Wall' -> unknown-option -Wall
-nvfortran-Error-Unknown switch: -fnovel -> unknown-option -fnovel
-cc1: error: bad value ‘znver9’ for ‘-march=’ switch -> unknown-option
-gcc: error: unrecognized command-line option ‘-msse4.2’ -> other-processor -msse4.2
-a.c:1:10: fatal error: immintrin.h: No such file or directory -> other-processor immintrin.h
-a.cc:1:10: fatal error: 'iostream' file not found -> missing-standard-library iostream
-/usr/bin/ld: cannot find crti.o: No such file or directory -> missing-standard-library crti.o
-nvcc fatal   : Unsupported gpu architecture 'compute_35' -> cuda-mismatch
-/usr/include/c++/16/tuple(9): error: identifier "x" is undefined -> foreign-headers
-k.S:7: Error: no such instruction: 'vnovel %zmm0' -> rejected-assembly
-/usr/bin/ld: unrecognized option '--novel' -> old-linker
-collect2: fatal error: ld terminated with signal 11 [Segmentation fault] -> linker-crash
-gfortran: fatal error: Terminated signal terminated program f951 -> terminated
-a.c:1:1: error: unused variable ‘n’ [-Werror=unused-variable] -> warning-as-error unused-variable
-a.c:1:1: error: unused variable 'n' [-Werror,-Wunused-variable] -> warning-as-error unused-variable
-a.cc:1:1: error: ‘concept’ only available with ‘-std=c++20’ -> newer-standard
-a.h:1:2: error: #error C++17 is required -> newer-standard
-a.cc:1:1: error: invalid conversion from ‘void*’ to ‘int*’ [-fpermissive] -> old-code
-a.cc:1:1: error: no member named 'random_shuffle' in namespace 'std' -> old-code
-Error: Deleted feature: PAUSE statement at (1) -> old-fortran
-Error: Line truncated at (1) [-Werror=line-truncation] -> long-line
-Error: Non-numeric character in statement label at (1) -> source-form
-Error: Cray pointer declaration at (1) requires ‘-fcray-pointer’ flag -> named-option -fcray-pointer
-x.h:1:1: error: inlining failed in call to ‘f’: target specific option mismatch -> instruction-set
-a.c:1:10: fatal error: fftw3.h: No such file or directory -> missing-header fftw3.h
-a.cc:2:1: note: ‘std::mutex’ is defined in ‘<mutex>’; did you forget to ‘#include <mutex>’? -> missing-include <mutex>
-/usr/include/c++/12/cstdlib:75:15: fatal error: stdlib.h: No such file or directory -> include-order
-Fatal Error: Cannot open module file ‘m.mod’ for reading at (1): No such file -> missing-module m.mod
-Fatal Error: File ‘mpi.mod’ opened at (1) is not a GNU Fortran module file -> foreign-module
-a.cc:1:1: error: ‘clamp’ is not a member of ‘std’ -> standard-name
-a.c:1:1: error: ‘struct grid’ has no member named ‘rank’ -> unknown-name
-/usr/include/grid/cell.h:9:1: error: expected ‘;’ before ‘}’ token -> library-header
-a.c:1:1: error: expected ‘;’ before ‘}’ token -> source-error
-/usr/bin/ld: cannot find -lblas: No such file or directory -> missing-library -lblas
-a.c:(.text+0x1): undefined reference to 'sqrt' -> unlinked-library -lm
-ld.lld: error: undefined symbol: _gfortran_st_write -> unlinked-library -lgfortran
-a.c:(.text+0x1): undefined reference to 'power' -> undefined-symbol power
-a.cc:(.text+0x1): undefined reference to 'name[abi:cxx11]()' -> string-abi
-ld.lld: error: duplicate symbol: f -> duplicate-symbol
-ld: libx.so: undefined reference to 'f@GLIBCXX_3.4.32' -> other-runtime
-cc1: error while loading shared libraries: libisl.so.15: cannot open shared object file -> unloaded-library libisl.so.15
-ld: warning: libz.so.1, needed by libx.so, not found (try using -rpath) -> unloaded-library libz.so.1
-ld: libx.a: error adding symbols: file in wrong format -> wrong-format
-ld: a.o: relocation R_X86_64_32 against 'x' can not be used; recompile with -fPIC -> not-pic
-a.f:(.text+0x1): relocation truncated to fit: R_X86_64_PC32 against symbol 'x_' -> code-model
-ar: a.o: plugin needed to handle lto object -> lto
-make: *** [Makefile:3: table.h] Illegal instruction (core dumped) -> illegal-instruction
-configure: error: HDF5 was not found -> missing-package
-CMake 3.28 or higher is required.  You are running version 3.16.3 -> cmake-version
-./configure: line 9: syntax error near unexpected token ',' -> autotools
-env: ‘cmake’: No such file or directory -> missing-tool cmake
-gcc: error: missing argument to ‘-march=’ -> bad-command
-k.cu(3): error: identifier "__hfma2" is undefined -> cuda-mismatch
-a.c:1:1: error: implicit declaration of function ‘f’ [-Werror=implicit-function-declaration] -> unknown-name
-CMake Error: The source directory does not exist. -> configure-failed
-make: *** [Makefile:3: a.o] Segmentation fault -> program-crash
-make: *** No rule to make target 'lib/x.c', needed by 'x.o'.  Stop. -> missing-file lib/x.c
-install: cannot create regular file '/usr/bin/x': Permission denied -> no-permission
-configure: error: choose one precision -> configure-failed
-make: *** [Makefile:3: all] Error 2 -> step-failed
-`
-
-func TestEachKindOfProblem(t *testing.T) {
-	for row := range strings.SplitSeq(strings.TrimSpace(oneLineProblems), "\n") {
-		log, want, _ := strings.Cut(row, " -> ")
-		if got := problemsIn(t, log); got != want {
-			t.Errorf("%s: got %q, want %q", log, got, want)
+func TestEachSignAndCaseOfTheCatalogue(t *testing.T) {
+	table, err := os.ReadFile("testdata/problems.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var shown []*Problem
+	for row := range strings.Lines(string(table)) {
+		log, want, isRow := strings.Cut(strings.TrimSpace(row), " -> ")
+		if !isRow {
+			continue
 		}
+		kind, words, _ := strings.Cut(want, " ")
+		found := read(t, strings.NewReader(strings.ReplaceAll(log, `\n`, "\n"))).Problems()
+		if len(found) != 1 {
+			t.Errorf("%s: got %d problems", log, len(found))
+			continue
+		}
+		shown = append(shown, found[0])
+		says, isWhole := found[0].Says.Fill(found[0].Values)
+		cures := found[0].Cures(found[0].Values)
+		advice := says + "\n" + strings.Join(cures, "\n")
+		if string(found[0].Kind) != kind || !isWhole || cures == nil || !strings.Contains(advice, words) {
+			t.Errorf("%s: want %s, got %s: %s", log, want, found[0].Kind, advice)
+		}
+	}
+	for _, entry := range problem.Entries() {
+		checkIsShown(t, entry, shown)
 	}
 }
 
-// Most are compiled only when a log has their words.
-func TestEveryProblemSignCompiles(t *testing.T) {
-	for _, rule := range problemRules() {
-		if _, err := regexp.Compile(rule.source); err != nil {
-			t.Error(err)
+// checkIsShown also compiles each sign, which otherwise happens only when a log has its words.
+func checkIsShown(t *testing.T, entry *problem.Entry, shown []*Problem) {
+	t.Helper()
+	for _, sign := range entry.Signs {
+		pattern := regexp.MustCompile(sign)
+		if !slices.ContainsFunc(shown, func(seen *Problem) bool {
+			isEntrys := seen.Entry == entry || slices.Contains(entry.Cases, seen.Entry)
+			return isEntrys && pattern.MatchString(seen.Values["line"])
+		}) {
+			t.Errorf("no row shows the sign %s", sign)
+		}
+	}
+	for _, narrower := range entry.Cases {
+		if !slices.ContainsFunc(shown, func(seen *Problem) bool { return seen.Entry == narrower }) {
+			t.Errorf("no row shows the case %q", narrower.Says)
 		}
 	}
 }
@@ -129,7 +91,7 @@ func TestOnlyTheMostTellingProblemsAreGiven(t *testing.T) {
 		"a cause out of reach":     {header + strings.Repeat(otherWarning, 2000) + stop, "step-failed"},
 		"configure's last test":    {passedBy + lastCheck + "configure:22: error: no f\n", "missing-library -lf"},
 		"a part of config.log":     {passedBy + lastCheck, "missing-library -lf"},
-		"a library left out":       {unlinked, "unlinked-library /lib/libf.so.1"},
+		"a library left out":       {unlinked, "unlinked-library f"},
 		"configure went on":        {passedBy + lastCheck + "configure: exit 0\n", ""},
 		"CMake's required package": {optional + required, "missing-package Grid"},
 		"CMake's optional ones":    {optional, ""},

@@ -1,0 +1,123 @@
+// Package problem is the catalogue of everyday ways for a build to fail that are no bug of the compiler's: the signs
+// of each, and its usual cures. They are all data, which catalogue/README.md describes, and are read at first use.
+package problem
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/BurntSushi/toml"
+
+	"fixup/internal/sys/lazy"
+)
+
+//go:embed catalogue/*.toml catalogue/*.tsv
+var catalogue embed.FS
+
+// files has the narrower subjects first.
+func files() []string {
+	return []string{"cuda", "fortran", "headers", "tools", "link", "compile", "build"}
+}
+
+// Kind is a problem's name.
+type Kind string
+
+// StepFailed is a failure of which the log shows no cause that is known here.
+const StepFailed Kind = "step-failed"
+
+// Vagueness grows as a sign tells less. Its zero value is that of a case which takes its problem's.
+type Vagueness int
+
+// Cause is the vagueness of a sign that says why the build failed.
+const Cause Vagueness = 1
+
+// UnmarshalText reads the key "tells".
+func (v *Vagueness) UnmarshalText(text []byte) error {
+	rank := slices.Index([]string{"cause", "error", "configure", "maybe", "failure"}, string(text))
+	if rank < 0 {
+		return fmt.Errorf("a sign cannot tell %q", text)
+	}
+	*v = Cause + Vagueness(rank)
+	return nil
+}
+
+// Entry is a problem, or a narrower case of one.
+type Entry struct {
+	Kind      Kind
+	Vagueness Vagueness `toml:"tells"`
+	// Signs are regular expressions for one message.
+	Signs []string
+	Says  Text
+	Next  []Text
+	Cases []*Entry `toml:"case"`
+	// If is what a case asks of the values.
+	If map[string]*condition
+}
+
+// condition is a regular expression for a value. An empty one asks that there is a value.
+type condition struct {
+	regexp func() *regexp.Regexp
+}
+
+// UnmarshalText leaves the expression to be compiled at its first use.
+func (c *condition) UnmarshalText(text []byte) error {
+	c.regexp = lazy.Regexp(cmp.Or(string(text), "."))
+	return nil
+}
+
+// Entries returns the problems, in the order in which to try them on a message.
+var Entries = sync.OnceValue(func() []*Entry {
+	var entries []*Entry
+	for _, name := range files() {
+		var file struct{ Problem []*Entry }
+		decode(name, &file)
+		entries = append(entries, file.Problem...)
+	}
+	for _, entry := range entries {
+		for _, narrower := range entry.Cases {
+			narrower.inherit(entry)
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b *Entry) int { return cmp.Compare(a.Vagueness, b.Vagueness) })
+	return entries
+})
+
+// decode panics at a mistake in a file: they are a part of the program, and any test shows one.
+func decode[File any](name string, into *File) {
+	keys, err := toml.DecodeFS(catalogue, "catalogue/"+name+".toml", into)
+	if err != nil || len(keys.Undecoded()) > 0 {
+		panic(fmt.Sprintf("%s.toml: error %v, unknown keys %v", name, err, keys.Undecoded()))
+	}
+}
+
+func (e *Entry) inherit(parent *Entry) {
+	e.Kind = cmp.Or(e.Kind, parent.Kind)
+	e.Vagueness = cmp.Or(e.Vagueness, parent.Vagueness)
+	e.Says = cmp.Or(e.Says, parent.Says)
+	if e.Next == nil {
+		e.Next = parent.Next
+	}
+}
+
+// Narrowed returns the first of the entry's cases that the values meet, or else the entry itself.
+func (e *Entry) Narrowed(values Values) *Entry {
+	for _, narrower := range e.Cases {
+		if narrower.holds(values) {
+			return narrower
+		}
+	}
+	return e
+}
+
+func (e *Entry) holds(values Values) bool {
+	for name, condition := range e.If {
+		if !condition.regexp().MatchString(values[name]) {
+			return false
+		}
+	}
+	return true
+}

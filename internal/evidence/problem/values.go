@@ -1,0 +1,105 @@
+package problem
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"fixup/internal/sys/lazy"
+)
+
+// Values are what a log shows of one problem, by the names that the catalogue uses. None is empty.
+type Values map[string]string
+
+// Set gives a name its value, unless that is empty or it has one.
+func (v Values) Set(name, value string) {
+	if value != "" && v[name] == "" {
+		v[name] = value
+	}
+}
+
+var stem = lazy.Regexp(`^(?:-l|lib)?([^./]+)`)
+
+// LookUp adds what the catalogue's tables know of the values, such as the library that has a symbol.
+func (v Values) LookUp() {
+	if found := stem().FindStringSubmatch(strings.ToLower(v["file"])); found != nil {
+		v.Set("stem", found[1])
+	}
+	// A member goes by its class or namespace, and a missing file by its own name, not by the file that wants it.
+	keys := Values{"stem": v["stem"], "program": v["program"], "name": v["name"]}
+	if v["owner"] != "" {
+		keys["name"] = v["owner"]
+	}
+	if v["file"] == "" {
+		keys["path"] = v["path"]
+	}
+	for _, table := range tables() {
+		first := slices.IndexFunc(table, func(row row) bool { return row.matches(keys) })
+		if first < 0 {
+			continue
+		}
+		for name, value := range table[first].gives {
+			v.Set(name, value)
+		}
+	}
+}
+
+// row is a line of a table. It gives its values if one of its patterns matches.
+type row struct {
+	patterns map[string]func() *regexp.Regexp
+	gives    Values
+}
+
+func (r row) matches(keys Values) bool {
+	for name, pattern := range r.patterns {
+		if keys[name] != "" && pattern().MatchString(keys[name]) {
+			return true
+		}
+	}
+	return false
+}
+
+var tables = sync.OnceValue(func() [][]row {
+	return [][]row{readTable("runtimes"), readTable("libraries"), readTable("programs"), readTable("standard")}
+})
+
+func readTable(name string) []row {
+	text, err := catalogue.ReadFile("catalogue/" + name + ".tsv")
+	if err != nil {
+		panic(err)
+	}
+	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
+	headings := strings.Split(lines[0], "\t")
+	var table []row
+	for _, line := range lines[1:] {
+		row := row{patterns: map[string]func() *regexp.Regexp{}, gives: Values{}}
+		for i, cell := range strings.Split(line, "\t") {
+			name, isPattern := strings.CutPrefix(headings[i], "~")
+			switch {
+			case cell == "-":
+			case isPattern:
+				row.patterns[name] = lazy.Regexp("^(?:" + cell + ")$")
+			default:
+				row.gives[name] = cell
+			}
+		}
+		table = append(table, row)
+	}
+	return table
+}
+
+var clues = sync.OnceValue(func() map[string][]string {
+	var clues map[string][]string
+	decode("clues", &clues)
+	return clues
+})
+
+// AddClues adds what the text round a problem shows of the build, such as that conda has a part in it.
+func (v Values) AddClues(log string) {
+	for name, texts := range clues() {
+		if at := slices.IndexFunc(texts, func(text string) bool { return strings.Contains(log, text) }); at >= 0 {
+			v.Set(name, texts[at])
+		}
+	}
+}
