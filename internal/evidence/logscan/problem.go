@@ -10,6 +10,7 @@ import (
 
 	"fixup/internal/evidence/problem"
 	"fixup/internal/sys/lazy"
+	"fixup/internal/sys/lists"
 )
 
 // Problem is a failure near the end of a log that is no bug of the compiler's.
@@ -56,9 +57,7 @@ func (r Result) Problems() []*Problem {
 	}
 	lines := r.tail.decisiveLines()
 	wholeText := plainQuotes(joined(lines))
-	rules := slices.DeleteFunc(slices.Clone(problemRules()), func(rule problemRule) bool {
-		return !rule.words.hasWordsIn(wholeText)
-	})
+	rules := lists.Filter(problemRules(), func(rule problemRule) bool { return rule.words.hasWordsIn(wholeText) })
 	var found []*Problem
 	for i := range lines {
 		if seen, message := problemAt(lines, i, rules); seen != nil {
