@@ -73,27 +73,52 @@ func readOutput(ctx context.Context, name string, raw io.Reader, groups *grouper
 // A carriage return ends a line too.
 func eachLine(ctx context.Context, text io.Reader, use func([]byte)) error {
 	reader := bufio.NewReaderSize(text, 64<<10)
-	var line []byte
+	var long []byte
 	for ctx.Err() == nil {
-		part, err := reader.ReadSlice('\n')
-		line = append(line, part...)
-		switch {
-		case len(line) > maxLine:
-			return fmt.Errorf("it has a line of more than %d MB", maxLine>>20)
-		case errors.Is(err, bufio.ErrBufferFull):
-			continue
-		case err != nil && !errors.Is(err, io.EOF):
+		// The whole lines in the buffer are taken at once, since most are only a few words long.
+		_, err := reader.Peek(reader.Size())
+		block, _ := reader.Peek(reader.Buffered())
+		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		for piece := range bytes.SplitSeq(bytes.TrimRight(line, "\r\n"), []byte("\r")) {
-			use(piece)
+		isLast := err != nil
+		end := bytes.LastIndexByte(block, '\n') + 1
+		if isLast || end == 0 {
+			end = len(block)
 		}
-		if err != nil {
-			return nil //nolint:nilerr // it is the end of the file
+		_, _ = reader.Discard(end) // they are buffered, and stay valid until the next Peek
+		block = block[:end]
+		if !isLast && block[end-1] != '\n' {
+			long = append(long, block...)
+			if len(long) > maxLine {
+				return fmt.Errorf("it has a line of more than %d MB", maxLine>>20)
+			}
+			continue
 		}
-		line = line[:0]
+		if len(long) > 0 {
+			block = append(long, block...)
+			long = long[:0]
+		}
+		splitLines(block, use)
+		if isLast {
+			return nil
+		}
 	}
 	return ctx.Err()
+}
+
+func splitLines(block []byte, use func([]byte)) {
+	hasReturns := bytes.IndexByte(block, '\r') >= 0
+	for line := range bytes.Lines(block) {
+		line = bytes.TrimSuffix(line, []byte("\n"))
+		if !hasReturns {
+			use(line)
+			continue
+		}
+		for piece := range bytes.SplitSeq(bytes.TrimRight(line, "\r"), []byte("\r")) {
+			use(piece)
+		}
+	}
 }
 
 func (o *output) add(line []byte) {

@@ -78,6 +78,19 @@ type grouper struct {
 	byResult map[[sha256.Size]byte]*Group
 	// byText spares the decoding of a text that an earlier node printed too.
 	byText map[string][]answer
+	// spare are the buffers of documents that have been decoded.
+	spare [][]byte
+}
+
+// spareBuffer returns an empty buffer, with room if there is one that has it.
+func (g *grouper) spareBuffer() []byte {
+	if len(g.spare) == 0 {
+		return nil
+	}
+	last := len(g.spare) - 1
+	buffer := g.spare[last]
+	g.spare = g.spare[:last]
+	return buffer[:0]
 }
 
 func newGrouper() *grouper {

@@ -46,7 +46,10 @@ func (s *stream) add(line []byte) {
 		line = append(s.brokenLine, line...)
 		s.brokenLine = nil
 	}
-	s.addWhole(bytes.TrimRight(line, " \t"))
+	for len(line) > 0 && (line[len(line)-1] == ' ' || line[len(line)-1] == '\t') {
+		line = line[:len(line)-1]
+	}
+	s.addWhole(line)
 }
 
 func (s *stream) isBrokenBySrun(line []byte) bool {
@@ -82,37 +85,45 @@ func (s *stream) printedError() bool { return strings.HasPrefix(s.message, "erro
 
 func (s *stream) begin() {
 	s.close()
-	s.open = []byte("{")
+	s.open = append(s.groups.spareBuffer(), '{')
 }
 
 func (s *stream) extend(line, text []byte) {
-	if bytes.HasSuffix(s.open, []byte(`"host": {`)) && readMember(text, `"name":`, &s.host) {
-		line = []byte(`"name": "-",`)
-	} else if readMember(text, `"checked_at":`, &s.at) {
-		return
-	}
-	// After a file that stops in mid-line, cat puts the next one's brace on that line.
-	if bytes.HasPrefix(text, []byte(`"schema":`)) && len(s.open) > 1 && bytes.HasSuffix(s.open, []byte("{")) {
-		s.begin()
+	switch {
+	case bytes.HasPrefix(text, []byte(`"name":`)):
+		if bytes.HasSuffix(s.open, []byte(`"host": {`)) && readValue(text, &s.host) {
+			line = []byte(`"name": "-",`)
+		}
+	case bytes.HasPrefix(text, []byte(`"checked_at":`)):
+		if readValue(text, &s.at) {
+			return
+		}
+	case bytes.HasPrefix(text, []byte(`"schema":`)):
+		// After a file that stops in mid-line, cat puts the next one's brace on that line.
+		if len(s.open) > 1 && bytes.HasSuffix(s.open, []byte("{")) {
+			s.begin()
+		}
 	}
 	// Indentation is most of a document, and is dropped; any other space must still spoil it.
 	s.open = append(s.open, '\n')
 	s.open = append(s.open, bytes.TrimLeft(line, " ")...)
 }
 
-// readMember reads a line such as `"name": "n1",` if it has that key.
-func readMember[Value string | time.Time](text []byte, key string, value *Value) bool {
-	rest, hasKey := bytes.CutPrefix(text, []byte(key))
+// readValue reads that of a line such as `"name": "n1",`.
+func readValue[Value string | time.Time](text []byte, value *Value) bool {
+	_, rest, _ := bytes.Cut(text, []byte(":"))
 	rest, hasComma := bytes.CutSuffix(rest, []byte(","))
-	return hasKey && hasComma && json.Unmarshal(rest, value) == nil
+	return hasComma && json.Unmarshal(rest, value) == nil
 }
 
 func (s *stream) end() {
-	for _, decoded := range s.groups.decode(append(s.open, '}')) {
+	s.open = append(s.open, '}')
+	for _, decoded := range s.groups.decode(s.open) {
 		decoded.host = cmp.Or(s.host, decoded.host)
 		decoded.at = cmp.Or(s.at, decoded.at)
 		s.answers = append(s.answers, decoded)
 	}
+	s.groups.spare = append(s.groups.spare, s.open)
 	s.open = nil
 	s.close()
 }
