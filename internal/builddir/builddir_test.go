@@ -45,6 +45,13 @@ func TestCompilersInAMakefile(t *testing.T) {
 	}
 }
 
+func TestRepeatedLinesDoNotMultiplyCompilers(t *testing.T) {
+	text := strings.Repeat("CC = gcc\nset(CMAKE_C_COMPILER \"/x/cc\")\n", 3)
+	if made, cmade := inMakefile(text), inCMake(text); len(made) != 1 || len(cmade) > 2 {
+		t.Errorf("got %q and %q", made, cmade)
+	}
+}
+
 func FuzzRecordedCompilers(f *testing.F) {
 	f.Add("CC = ccache 'gcc' # x\nset(CMAKE_C_COMPILER \"/x/cc\")\n")
 	f.Fuzz(func(t *testing.T, text string) {

@@ -105,9 +105,12 @@ func (f *Folder) read(name string) string {
 	return text
 }
 
+// inCMake reads the file that describes one language's compiler. CUDA's names its host compiler too.
 func inCMake(text string) []Recorded {
+	const most = 2
 	var all []Recorded
-	for _, match := range regexp.MustCompile(`(?m)^set\(CMAKE_\w+_COMPILER "(.+)"\)`).FindAllStringSubmatch(text, -1) {
+	setting := regexp.MustCompile(`(?m)^set\(CMAKE_\w+_COMPILER "(.+)"\)`)
+	for _, match := range setting.FindAllStringSubmatch(text, most) {
 		all = append(all, Recorded{Command: match[1:]})
 	}
 	return all
@@ -130,12 +133,14 @@ func inDatabase(path string) []Recorded {
 
 func inMakefile(text string) []Recorded {
 	var all []Recorded
+	seen := map[string]bool{}
 	for line := range strings.Lines(text) {
 		variable, value, _ := strings.Cut(line, "=")
 		variable = strings.Trim(strings.TrimPrefix(variable, "export "), " \t:?")
-		if !slices.Contains(compiler.Variables(), variable) {
+		if !slices.Contains(compiler.Variables(), variable) || seen[line] {
 			continue
 		}
+		seen[line] = true
 		value, _, _ = strings.Cut(value, "#")
 		words, _ := shell.Split(strings.TrimSpace(value)) // what cannot be split is passed over
 		if slices.ContainsFunc(words, compiler.IsDriver) {

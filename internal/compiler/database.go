@@ -14,6 +14,7 @@ import (
 
 	"fixup/internal/sys/dirs"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/proc"
 	"fixup/internal/sys/shell"
 	"fixup/internal/sys/unpack"
 )
@@ -24,7 +25,7 @@ const DatabaseName = "compile_commands.json"
 // The limits of a compilation database. The kernel allows a command about 2 MiB.
 const (
 	maxDatabaseEntries    = 1_000_000
-	maxDatabaseEntryBytes = 16 << 20
+	maxDatabaseEntryBytes = 2 << 20
 )
 
 // ErrNoDatabase marks a place that has no compile_commands.json.
@@ -104,7 +105,7 @@ func decodeDatabase(file io.Reader, dir string, yield func(Command) bool) error 
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			return fmt.Errorf("it is cut short at entry %d", number)
 		case err != nil:
-			return fmt.Errorf("entry %d: %w", number, err)
+			return fmt.Errorf("entry %d: %s", number, proc.Shorten(err.Error()))
 		}
 		command, err := entry.command(dir)
 		if err != nil {

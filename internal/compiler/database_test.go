@@ -79,7 +79,7 @@ func (e endless) Read(p []byte) (int, error) {
 func TestEndlessDatabaseEntryIsRefused(t *testing.T) {
 	file := io.MultiReader(strings.NewReader(`[{"command": "`), endless("a"))
 	err := decodeDatabase(file, "/", func(Command) bool { return true })
-	if err == nil || !strings.Contains(err.Error(), "limit of 16 MiB") {
+	if err == nil || !strings.Contains(err.Error(), "limit of 2 MiB") {
 		t.Errorf("got %v", err)
 	}
 }

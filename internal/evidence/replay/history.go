@@ -102,6 +102,10 @@ func (s *Source) Fixes(since version.Version) ([]Fix, error) {
 			}
 		}
 	}
+	if history.links() > maxLinks {
+		err := fmt.Errorf("the change logs in %s link bugs to tests more than %d times", s.Dir, maxLinks)
+		return nil, hint.With(err, "give an unchanged source of GCC")
+	}
 	var found []Fix
 	for _, number := range slices.Sorted(maps.Keys(history)) {
 		if fix := history[number].fix(number); len(fix.Releases) > 0 && fix.Component != "testsuite" {
@@ -207,6 +211,18 @@ func trunkRelease(date string) version.Version {
 
 // history is what the logs say of each bug, by its number.
 type history map[int]*record
+
+// maxLinks is the limit for the pairs of a bug and a new test of its.
+const maxLinks = 1_000_000
+
+func (h history) links() (count int) {
+	for _, record := range h {
+		for _, change := range record.changes {
+			count += len(change.added)
+		}
+	}
+	return count
+}
 
 type record struct {
 	component string

@@ -3,9 +3,11 @@ package replay
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"fixup/internal/evidence/replay/changelog"
 	"fixup/internal/testbed"
 	"fixup/registry/version"
 )
@@ -71,5 +73,17 @@ func TestASourceWithoutTestsIsRefused(t *testing.T) {
 	source := sourceOf(t, "14.3.0", map[string]string{"gcc/ChangeLog": mark("2025-05-23", "14.3.0")})
 	if _, err := source.Fixes(version.Version{14, 2}); err == nil {
 		t.Error("it passed for a source with no fixes")
+	}
+}
+
+func TestALogThatLinksTooManyTestsIsRefused(t *testing.T) {
+	var lines []string
+	for i := range changelog.MaxBugs {
+		lines = append(lines, fmt.Sprint("PR c/", 1000+i))
+	}
+	lines = append(lines, slices.Repeat([]string{"* gcc.dg/a.c: New test."}, maxLinks/changelog.MaxBugs+1)...)
+	source := sourceOf(t, "14.3.0", map[string]string{"gcc/testsuite/ChangeLog": entry("2025-03-04", lines...)})
+	if _, err := source.Fixes(version.Version{14, 2}); !strings.Contains(fmt.Sprint(err), fmt.Sprint(maxLinks)) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -21,6 +21,8 @@ const (
 	// maxSections is the limit for the sections of one file, and maxSection for one of them, once unpacked.
 	maxSections = 1 << 18
 	maxSection  = 4 << 30
+	// maxComment is the limit for .comment, which has a few dozen bytes for each object at most.
+	maxComment = 16 << 20
 	// maxString is how much of one string in a section is looked at.
 	maxString = 16 << 10
 )
@@ -247,7 +249,7 @@ func (e *elfFile) stream(s section, read func(*bufio.Reader) error) {
 		return
 	}
 	defer content.Close()
-	if size > maxSection {
+	if size > maxSection || s == e.commentSection && size > maxComment {
 		e.fail(errDamaged)
 		return
 	}

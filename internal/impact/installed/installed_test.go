@@ -81,6 +81,7 @@ func scan(t *testing.T, bug string, folders ...string) []*Install {
 func TestJudgesEachKindOfBinary(t *testing.T) {
 	const workaround = " -g -O3 -fno-tree-loop-vectorize "
 	const split = "$BAD -g -gsplit-dwarf -c work.c; "
+	const vast = "echo '.section .comment; .zero 1<<25' | as -o vast.o; "
 	const zstd = "objcopy --compress-debug-sections=zstd out"
 	// The system's GCC 12.2 has the bug too, and gives Clang its start-up files.
 	testbed.Program(t, "clang-14")
@@ -126,6 +127,7 @@ func TestJudgesEachKindOfBinary(t *testing.T) {
 		"only DWARF":        {"$BAD -g main.c work.c -o out; objcopy -R .comment out", Exposed, Unknown},
 		"some DWARF":        {"$BAD -c work.c; $GOOD -g main.c work.o -o out; objcopy -R .comment out", Unknown, ""},
 		"a long archive":    {"$GOOD -c main.c; $BAD -c work.c; ar q out $(yes main.o | head -99) work.o", Exposed, ""},
+		"a vast comment":    {vast + "$GOOD -c work.c; ld -r work.o vast.o -o out", Unknown, ""},
 		"cut short":         {"$GOOD main.c work.c -o out; truncate -s -100 out", Unknown, ""},
 		"a cut archive":     {"$GOOD -c main.c work.c; ar rc out main.o work.o; truncate -s -100 out", Unknown, ""},
 		"a thin archive":    {"$GOOD -c work.c; ar rcT out work.o", Unknown, ""},

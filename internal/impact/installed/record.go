@@ -1,16 +1,14 @@
 package installed
 
 import (
-	"encoding/json"
 	"errors"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"fixup/internal/easyconfig"
+	"fixup/internal/spack"
 	"fixup/internal/sys/dirs"
 	"fixup/registry"
 	"fixup/registry/version"
@@ -40,9 +38,6 @@ type Record struct {
 	compilers []mark
 }
 
-// maxSpecSize is the limit for Spack's record.
-const maxSpecSize = 32 << 20
-
 // readRecord returns nil if dir is not the top of a builder's install. A record that is damaged comes with an error.
 func readRecord(dir string, entries []fs.DirEntry) (*Record, error) {
 	for _, entry := range entries {
@@ -52,8 +47,7 @@ func readRecord(dir string, entries []fs.DirEntry) (*Record, error) {
 				return readEasyconfig(path)
 			}
 		case ".spack":
-			path := filepath.Join(dir, ".spack", "spec.json")
-			if dirs.IsFile(path) {
+			if path := spack.SpecIn(dir); dirs.IsFile(path) {
 				return readSpec(path)
 			}
 		}
@@ -95,31 +89,14 @@ func readEasyconfig(path string) (*Record, error) {
 	return record, nil
 }
 
-// specNode is one package in a spec.json. The first is the install itself, and the rest are all that it needs.
-type specNode struct {
-	Name, Version, Hash string
-	// Compiler is there before Spack 1.0, which made compilers dependencies that provide a language.
-	Compiler     struct{ Name, Version string }
-	Dependencies []struct {
-		Hash       string
-		Parameters struct{ Virtuals []string }
-	}
-}
-
 func readSpec(path string) (*Record, error) {
 	record := &Record{Builder: Spack, File: path}
-	file, err := os.Open(path)
+	nodes, err := spack.Read(path)
 	if err != nil {
 		return record, err
 	}
-	defer file.Close()
-	var document struct{ Spec struct{ Nodes []specNode } }
-	if err := json.NewDecoder(io.LimitReader(file, maxSpecSize)).Decode(&document); err != nil {
-		return record, err
-	}
-	nodes := document.Spec.Nodes
-	if len(nodes) == 0 || nodes[0].Hash == "" {
-		return record, errors.New("it names no package")
+	if nodes[0].Hash == "" {
+		return record, errors.New("its package has no hash")
 	}
 
 	root := nodes[0]

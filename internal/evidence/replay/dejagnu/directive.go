@@ -15,6 +15,9 @@ import (
 // MaxDirectives is the most that one file may have.
 const MaxDirectives = 5000
 
+// maxOptionBytes is the limit for all the options in one file, which must fit on a command line.
+const maxOptionBytes = 64 << 10
+
 // directive is one { dg-name argument... } in a test's comments.
 type directive struct {
 	name string
@@ -34,6 +37,7 @@ var directivePattern = lazy.Regexp(`\{[ \t]+(dg-[-a-z]+)[ \t]+(.*)[ \t]\}`)
 
 func readDirectives(text string) ([]directive, error) {
 	var directives []directive
+	optionBytes := 0
 	for line := range strings.Lines(text) {
 		if !strings.Contains(line, "dg-") {
 			continue
@@ -42,12 +46,18 @@ func readDirectives(text string) ([]directive, error) {
 		if match == nil {
 			continue
 		}
+		if len(directives) >= MaxDirectives {
+			return nil, fmt.Errorf("the test has more than %d directives", MaxDirectives)
+		}
+		if strings.HasSuffix(match[1], "-options") {
+			optionBytes += len(match[2])
+		}
+		if optionBytes > maxOptionBytes {
+			return nil, fmt.Errorf("the test has more than %d KB of options", maxOptionBytes>>10)
+		}
 		if match[1] == "dg-final" { // it holds Tcl code, which is not followed
 			directives = append(directives, directive{name: match[1], args: []string{match[2]}})
 			continue
-		}
-		if len(directives) >= MaxDirectives {
-			return nil, fmt.Errorf("the test has more than %d directives", MaxDirectives)
 		}
 		args, err := splitList(match[2])
 		if err != nil {

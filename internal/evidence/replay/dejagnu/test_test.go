@@ -153,6 +153,8 @@ func TestWhatCannotBeFollowedIsRefused(t *testing.T) {
 		{"gcc.dg/plugin/a.c", "", "harness"},
 		{"gcc.dg/a.c", "// { dg-do run { target " + deep + " } }", "nested"},
 		{"gcc.dg/a.c", strings.Repeat("// { dg-line a }\n", MaxDirectives+1), fmt.Sprint(MaxDirectives)},
+		{"gcc.dg/a.c", strings.Repeat("// { dg-final { a } }\n", MaxDirectives+1), fmt.Sprint(MaxDirectives)},
+		{"gcc.dg/a.c", `// { dg-options "` + strings.Repeat("-w ", maxOptionBytes) + `" }`, "KB of options"},
 		{"gcc.dg/a.c", strings.Repeat(" ", MaxFileSize+1), "16 MB"},
 	} {
 		if _, err := jobsOf(c.name, c.text); err == nil || !strings.Contains(err.Error(), c.want) {

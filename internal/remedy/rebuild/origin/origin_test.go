@@ -10,6 +10,7 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/fetch"
 	"fixup/internal/fixed"
+	"fixup/internal/spack"
 	"fixup/internal/testbed"
 	"fixup/registry/version"
 )
@@ -145,7 +146,11 @@ func FuzzPatchSums(f *testing.F) {
 	f.Add([]byte(spec("A", "B")))
 	f.Add([]byte(`{"spec": {"nodes": [{"parameters": {"patches": ["../x"]}}]}}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		sums, _ := patchSums(data)
+		nodes, err := spack.Parse(string(data))
+		if err != nil {
+			return
+		}
+		sums, _ := patchSums(nodes[0])
 		for _, sum := range sums {
 			if len(sum) != 64 || strings.ContainsAny(sum, "/.*") {
 				t.Errorf("%q would be used in a path", sum)

@@ -2,7 +2,6 @@ package origin
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,23 +13,24 @@ import (
 	"fixup/apply"
 	"fixup/internal/compiler"
 	"fixup/internal/fixed"
+	"fixup/internal/spack"
 	"fixup/internal/sys/dirs"
 )
 
-// maxSpecSize bounds a spec.json, which lists every package that the install depends on.
-const maxSpecSize = 64 << 20
+// maxRecipeSize is the size past which a package.py is not searched for a checksum.
+const maxRecipeSize = 16 << 20
 
 func spackRecord(cc *compiler.Compiler) string { return filepath.Join(cc.Prefix, ".spack") }
 
 // spackPatches finds each patch that the spec lists by its checksum: beside the copy of the recipe or,
 // for one that Spack downloaded, in its cache.
 func spackPatches(cc *compiler.Compiler) ([]fixed.Patch, error) {
-	spec := filepath.Join(spackRecord(cc), "spec.json")
-	content, err := dirs.ReadFile(spec, maxSpecSize)
-	if err != nil {
-		return nil, err
+	spec := spack.SpecIn(cc.Prefix)
+	nodes, err := spack.Read(spec)
+	var sums []string
+	if err == nil {
+		sums, err = patchSums(nodes[0])
 	}
-	sums, err := patchSums(content)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", spec, err)
 	}
@@ -46,24 +46,8 @@ func spackPatches(cc *compiler.Compiler) ([]fixed.Patch, error) {
 	return fixed.PatchesOf(repairs...), nil
 }
 
-// patchSums returns the SHA-256 of each patch of a spec's own package, in the order of applying.
-func patchSums(specJSON []byte) ([]string, error) {
-	var document struct {
-		Spec struct {
-			Nodes []struct {
-				// Patches are in order. The variant of that name has the same ones, sorted.
-				Patches    []string
-				Parameters struct{ Patches []string }
-			}
-		}
-	}
-	if err := json.Unmarshal(specJSON, &document); err != nil {
-		return nil, err
-	}
-	if len(document.Spec.Nodes) == 0 {
-		return nil, errors.New("it lists no package")
-	}
-	root := document.Spec.Nodes[0]
+// patchSums returns the SHA-256 of each of a package's patches, in the order of applying.
+func patchSums(root spack.Node) ([]string, error) {
 	if len(root.Patches) < len(root.Parameters.Patches) {
 		return nil, errors.New("it does not give the order of its patches")
 	}
@@ -133,7 +117,7 @@ func spackTarballs(cc *compiler.Compiler) []string {
 		if filepath.Base(path) != "package.py" {
 			continue
 		}
-		recipe, _ := os.ReadFile(path) // then it names no checksum
+		recipe, _ := dirs.ReadFile(path, maxRecipeSize) // then it names no checksum
 		if found := release.FindSubmatch(recipe); found != nil {
 			paths = append(paths, inSpackCaches(cc, string(found[1]))...)
 		}
