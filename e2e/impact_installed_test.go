@@ -23,10 +23,12 @@ func TestImpactListsWhatASiteMustRebuild(t *testing.T) {
 	} {
 		site.write(t, name, text+"\n")
 	}
-	site.bash(t, `mkdir -p healthy/bin protected/bin cut/bin
+	site.bash(t, `mkdir -p healthy/bin protected/bin undone/bin cut/bin
 		$BAD m.c -o app/app; cp app/app GCCcore/cc1; cp app/app spacked; $BAD -c m.c -o zlib/m.o
 		$GOOD -s m.c -o healthy/bin/m; head -c 999 healthy/bin/m >cut/bin/m
-		fixup run --for $BAD --only gcc-107254 -- $BAD -g -O3 m.c -o protected/bin/m`).exits(0)
+		fixup run --for $BAD --only gcc-107254 -- $BAD -g -O3 m.c -o protected/bin/m
+		echo '#pragma GCC optimize("tree-loop-vectorize")' | cat - m.c >u.c
+		fixup run --for $BAD --only gcc-107254 -- $BAD -g -O3 u.c -o undone/bin/u`).exits(0)
 
 	scanned := site.run(t, "fixup", "impact", ".", "--bug", "gcc-107254", "--format", "json").exits(1)
 	got := map[string]string{}
@@ -41,13 +43,13 @@ func TestImpactListsWhatASiteMustRebuild(t *testing.T) {
 	}
 	const exposed = "exposed gcc-107254"
 	want := map[string]string{
-		"app": exposed, "zlib": exposed, "spacked": exposed, "GCCcore": exposed,
+		"app": exposed, "zlib": exposed, "spacked": exposed, "GCCcore": exposed, "undone": exposed,
 		"healthy": "clear", "protected": "clear", "cut": "unknown",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	place{stdin: scanned.stdout}.run(t, "fixup", "report", "-").exits(1).says("5 of 7 installs exposed or unknown")
+	place{stdin: scanned.stdout}.run(t, "fixup", "report", "-").exits(1).says("6 of 8 installs exposed or unknown")
 
 	site.run(t, "fixup", "impact", ".").exits(1).
 		says("fixup apply --all --to "+site.dir, `  eb --rebuild 'zlib'\''s-1.eb'`+"\n  eb --rebuild app-1.eb\n",

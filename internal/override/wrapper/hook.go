@@ -193,6 +193,8 @@ func (w *wrapper) hookJob(c call) job {
 	for _, rule := range j.standing {
 		if rule.WrongCode && c.Stage == compiler.Compile && file.undoes(rule.Override.Flags) {
 			events = append(events, rule.event(Undone))
+			// Otherwise the debug information would show the workaround, and a scan would call the object clear.
+			j.call = c.withWords(append(c.Args.Words(), "-gno-record-gcc-switches"))
 			// ccache repeats this with the object, when no hook runs.
 			warn(fmt.Sprintf("%q is not protected from %s: a directive in it undoes %s",
 				c.subject(), rule.ID, rule.Override.Flags))
