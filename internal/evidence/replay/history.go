@@ -95,6 +95,10 @@ func (s *Source) Fixes(since version.Version) ([]Fix, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(entries) == 0 && folder+"/" == dejagnu.CompilerTests {
+			err := fmt.Errorf("%s has no entry, so this source names no fix", path.Join(folder, logName))
+			return nil, hint.With(err, "give a whole source of GCC, with its tests")
+		}
 		// Oldest first, so that a revert finds what it takes back.
 		for _, entry := range slices.Backward(s.dated(entries)) {
 			if entry.release.Compare(since) > 0 {

@@ -74,6 +74,10 @@ func TestASourceWithoutTestsIsRefused(t *testing.T) {
 	if _, err := source.Fixes(version.Version{14, 2}); err == nil {
 		t.Error("it passed for a source with no fixes")
 	}
+	source = sourceOf(t, "14.3.0", map[string]string{"gcc/testsuite/ChangeLog": ""})
+	if _, err := source.Fixes(version.Version{14, 2}); !strings.Contains(fmt.Sprint(err), "has no entry") {
+		t.Errorf("an empty log gives %v", err)
+	}
 }
 
 func TestALogThatLinksTooManyTestsIsRefused(t *testing.T) {

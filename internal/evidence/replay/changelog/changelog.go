@@ -39,6 +39,9 @@ var bugPattern = lazy.Regexp(`PR ?(?:([\w+-]+)/)?([1-9]\d{2,6})\b`)
 
 // Entries yields a log's entries in the order written, which is newest first. It passes over what it cannot read.
 func Entries(log string) iter.Seq[Entry] {
+	if !strings.Contains(log, "\n") {
+		log = strings.ReplaceAll(log, "\r", "\n")
+	}
 	return func(yield func(Entry) bool) {
 		var current reader
 		for line := range strings.Lines(strings.TrimPrefix(log, "\uFEFF")) {

@@ -65,6 +65,7 @@ func TestEntries(t *testing.T) {
 		"as written":      log,
 		"CRLF":            strings.ReplaceAll(log, "\n", "\r\n"),
 		"byte-order mark": "\uFEFF" + log,
+		"CR":              strings.ReplaceAll(log, "\n", "\r"),
 		"spaces for tabs": strings.ReplaceAll(log, "\t", "        "),
 	} {
 		if diff := cmp.Diff(want, slices.Collect(Entries(text))); diff != "" {
