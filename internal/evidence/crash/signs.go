@@ -48,7 +48,7 @@ func Signs() []Sign {
 		{Intel, `\*\*Internal compiler error|terminated by (segmentation violation|illegal instruction)`},
 		{Intel, `internal error: (\*\* )?(\d+_\d+|The compiler has encountered|segmentation violation)`},
 		{PGI, `-Internal compiler error|TERMINATED by signal (4|6|7|8|11)\b`},
-		{Cray, `INTERNAL COMPILER ERROR:|(crayftn|craycc|crayc\+\+|ftn): INTERNAL `},
+		{Cray, `INTERNAL COMPILER ERROR: +"|(crayftn|craycc|crayc\+\+|ftn): INTERNAL `},
 		{NVCC, `died due to signal (4|6|7|8|11)\b|died with status 0x[0-9A-F]+|Internal Compiler Error \(`},
 		{NVCC, `(ptxas|nvlink|fatbinary) fatal +: .*nternal (compiler )?error`},
 		{LLVM, `LLVM ERROR:|error in backend:|fatal internal error:|PLEASE submit a bug report to`},
@@ -57,7 +57,7 @@ func Signs() []Sign {
 		{Assembler, `(cc\w{6}\.s|\{standard input\}):\d+: (Error|error):`},
 		{Other, `\d\): internal error ?:|Internal error loop`},
 		{Other, `Segmentation fault +(\(core dumped\) +)?\S*(ifort|ifx|icp?[cx]|nvfortran|nvcc|flang|ftn) `},
-		{Other, `nternal error: assertion failed|Internal compiler error|Internal Compiler Error`},
+		{Other, `nternal error: assertion failed|Internal compiler error|Internal Compiler Error|INTERNAL COMPILER ERROR:`},
 	}
 }
 
