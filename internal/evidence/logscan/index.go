@@ -98,11 +98,7 @@ func (x *index) search(p *page) []int {
 	// Logs hold warnings by the million that differ from a known error only in that word.
 	warningEnd := 0
 	for at := x.skip(p.data, p.from, p.to); at < p.to; at = x.skip(p.data, at+stride, p.to) {
-		gram := gramOf(p.data[at:])
-		if x.marks[gram.hash()]&gram.mark() != gram.mark() {
-			continue
-		}
-		found, onlyErrors := x.anchorAt(p.data, at, gram, at < warningEnd)
+		found, onlyErrors := x.anchorAt(p.data, at, at < warningEnd)
 		if found && onlyErrors {
 			warningEnd = p.endOfWarning(at)
 			found = at >= warningEnd
@@ -116,8 +112,8 @@ func (x *index) search(p *page) []int {
 
 // anchorAt reports whether some anchor stands round a gram, and whether all such are of leads that need an error.
 // In a warning, those are passed over.
-func (x *index) anchorAt(data []byte, at int, gram gram, inWarning bool) (found, onlyErrors bool) {
-	postings := x.postings[gram]
+func (x *index) anchorAt(data []byte, at int, inWarning bool) (found, onlyErrors bool) {
+	postings := x.postings[gramOf(data[at:])]
 	for i := range postings {
 		posting := &postings[i]
 		switch {
@@ -141,7 +137,7 @@ func (p *page) endOfWarning(at int) int {
 	return 0
 }
 
-// skip returns the place of the next gram, from at, that passes the filter. Nearly all the time goes here.
+// skip returns the place of the next gram, from at, that passes the filter and is marked. Nearly all the time goes here.
 func (x *index) skip(data []byte, at, to int) int {
 	const blockLength = 8 * stride
 	filter := &x.filter
@@ -151,15 +147,23 @@ func (x *index) skip(data []byte, at, to int) int {
 		// Eight look-ups with one branch keep the processor's pipeline full.
 		a, b, c, d := passes(0), passes(1), passes(2), passes(3)
 		e, f, g, h := passes(4), passes(5), passes(6), passes(7)
-		if a|b|c|d|e|f|g|h != 0 {
-			return at + stride*bits.TrailingZeros8(a|b<<1|c<<2|d<<3|e<<4|f<<5|g<<6|h<<7)
+		if a|b|c|d|e|f|g|h == 0 {
+			continue
+		}
+		for passed := a | b<<1 | c<<2 | d<<3 | e<<4 | f<<5 | g<<6 | h<<7; passed != 0; passed &= passed - 1 {
+			offset := stride * (bits.TrailingZeros8(passed) & 7)
+			if x.isMarked(gramAt(block[offset:])) {
+				return at + offset
+			}
 		}
 	}
-	for at < to && filter[gramOf(data[at:]).hash()] == 0 {
+	for at < to && !x.isMarked(gramOf(data[at:])) {
 		at += stride
 	}
 	return at
 }
+
+func (x *index) isMarked(g gram) bool { return x.marks[g.hash()]&g.mark() == g.mark() }
 
 // candidates yields each rule with a place where it may match: those that search found, and every line for the rest.
 func (x *index) candidates(p *page, places []int) iter.Seq2[*rule, int] {
