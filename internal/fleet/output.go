@@ -78,10 +78,10 @@ func eachLine(ctx context.Context, text io.Reader, use func([]byte)) error {
 		// The whole lines in the buffer are taken at once, since most are only a few words long.
 		_, err := reader.Peek(reader.Size())
 		block, _ := reader.Peek(reader.Buffered())
-		if err != nil && !errors.Is(err, io.EOF) {
+		isLast := errors.Is(err, io.EOF)
+		if err != nil && !isLast {
 			return err
 		}
-		isLast := err != nil
 		end := bytes.LastIndexByte(block, '\n') + 1
 		if isLast || end == 0 {
 			end = len(block)

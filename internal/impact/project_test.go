@@ -148,6 +148,7 @@ func TestWhatABuildDidNotMakeIsUnknown(t *testing.T) {
 
 func TestAnObjectIsTrustedOnlyIfItsOwnCommandMadeIt(t *testing.T) {
 	const override = " -fno-tree-loop-vectorize"
+	const unrecorded = "-g -gno-record-gcc-switches"
 	gcc := testbed.Program(t, "gcc")
 	faulty := toolchain{command: []string{gcc}}
 	ident := faulty.ident(t.Context())
@@ -162,7 +163,7 @@ func TestAnObjectIsTrustedOnlyIfItsOwnCommandMadeIt(t *testing.T) {
 		"with an override":           {source: "a.c", built: "-g" + override, flags: "-g", isMadeByBuild: true},
 		"with the project's flag":    {source: "a.c", built: "-g" + override, flags: "-g" + override, trusted: true},
 		"at a lower level":           {source: "a.c", built: "-g -O1", flags: "-g -O3"},
-		"with no options":            {source: "a.c", built: "-g -gno-record-gcc-switches", flags: "-g -gno-record-gcc-switches"},
+		"with no options":            {source: "a.c", built: unrecorded, flags: unrecorded},
 		"with no DWARF":              {source: "a.c"},
 		"seen being made":            {source: "a.c", isMadeByBuild: true, trusted: true},
 		"before specs were reverted": {source: "a.c", isMadeByBuild: true, specsChanged: time.Now().Add(time.Hour)},

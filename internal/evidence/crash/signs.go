@@ -57,7 +57,8 @@ func Signs() []Sign {
 		{Assembler, `(cc\w{6}\.s|\{standard input\}):\d+: (Error|error):`},
 		{Other, `\d\): internal error ?:|Internal error loop`},
 		{Other, `Segmentation fault +(\(core dumped\) +)?\S*(ifort|ifx|icp?[cx]|nvfortran|nvcc|flang|ftn) `},
-		{Other, `nternal error: assertion failed|Internal compiler error|Internal Compiler Error|INTERNAL COMPILER ERROR:`},
+		{Other, `nternal error: assertion failed|Internal compiler error|Internal Compiler Error`},
+		{Other, `INTERNAL COMPILER ERROR:`},
 	}
 }
 

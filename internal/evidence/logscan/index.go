@@ -137,7 +137,7 @@ func (p *page) endOfWarning(at int) int {
 	return 0
 }
 
-// skip returns the place of the next gram, from at, that passes the filter and is marked. Nearly all the time goes here.
+// skip returns the place of the next gram, from at, that is marked. Nearly all the time goes here.
 func (x *index) skip(data []byte, at, to int) int {
 	const blockLength = 8 * stride
 	filter := &x.filter
