@@ -167,7 +167,7 @@ const cmakeError = "CMake Error"
 
 var (
 	// After these, the rest of the message is on the next line.
-	heading    = lazy.Regexp(`(?:error(?: #\d+)?:|\(\d+\):|\.so[\d.]*:|: ERROR .*Column = \d+)$`)
+	heading    = lazy.Regexp(`(?:error(?: #\d+)?:|\(\d+\):|\.so[\d.]*:|undefined reference to|: ERROR .*Column = \d+)$`)
 	endOfCMake = lazy.Regexp(`^(?:CMake (?:Error|Warning|Deprecation)|Call Stack|-- )|error:`)
 )
 
@@ -178,7 +178,7 @@ func messageAt(lines []line) []line {
 	size := 1
 	if isCMakes {
 		size = messageLines
-	} else if (strings.HasSuffix(first, ":") || strings.Contains(first, "ERROR")) && heading().MatchString(first) {
+	} else if containsAny(first, "error", "ERROR", "):", ".so", "undefined") && heading().MatchString(first) {
 		size = 2
 	}
 	message := lines[:1:1]
