@@ -69,7 +69,7 @@ func causeAdvice(cause crash.Cause) (says, next string) {
 func crashSentence(report crash.Report) string {
 	const cures = "Most such failures end with another release of the compiler, usually a newer one, or another " +
 		"compiler; or with less optimisation for the one file, or without its OpenMP, -g, -march or other options. " +
-		"Failing that, build from clean, update the package, or rewrite or leave out the code that it stopped at."
+		"Failing that, build again from clean, update the package, or rewrite or leave out the code that it stopped at."
 	subject := "The compiler"
 	switch report.Tool {
 	case crash.Assembler:

@@ -167,9 +167,15 @@ const cmakeError = "CMake Error"
 
 var (
 	// After these, the rest of the message is on the next line.
-	heading    = lazy.Regexp(`(?:error(?: #\d+)?:|\(\d+\):|\.so[\d.]*:|undefined reference to|: ERROR .*Column = \d+)$`)
+	heading = lazy.Regexp(`(?:error(?: #\d+)?:|\(\d+\):|\.so[\d.]*:|undefined reference to|Assembler messages:|` +
+		`: ERROR .*Column = \d+)$`)
 	endOfCMake = lazy.Regexp(`^(?:CMake (?:Error|Warning|Deprecation)|Call Stack|-- )|error:`)
 )
+
+// mayBeHeading spares most lines the regular expression.
+func mayBeHeading(text string) bool {
+	return strings.HasSuffix(text, ":") || containsAny(text, "ERROR", "undefined")
+}
 
 // messageAt is the first of the lines, with the text below it if that line is only a heading.
 func messageAt(lines []line) []line {
@@ -178,7 +184,7 @@ func messageAt(lines []line) []line {
 	size := 1
 	if isCMakes {
 		size = messageLines
-	} else if containsAny(first, "error", "ERROR", "):", ".so", "undefined") && heading().MatchString(first) {
+	} else if mayBeHeading(first) && heading().MatchString(first) {
 		size = 2
 	}
 	message := lines[:1:1]
