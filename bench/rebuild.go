@@ -16,7 +16,7 @@ const compileWork = `bin=$1 src=$2; shift 2
 for file in "$src"/libcpp/{charset,directives,expr,macro}.cc; do
 	"$bin/g++" "$@" -O2 -g -w -S -o /dev/null -I. -I"$src/include" -I"$src/libcpp/include" "$file"
 done
-for file in "$src"/libiberty/{cp-demangle,regex,sha1,d-demangle}.c; do
+for file in "$src"/libiberty/{cp-demangle,regex,d-demangle}.c; do
 	"$bin/gcc" "$@" -O3 -w -S -o /dev/null -DHAVE_STRING_H -DHAVE_STDLIB_H -DHAVE_LIMITS_H -I"$src/include" "$file"
 done
 for file in "$src"/libgomp/testsuite/libgomp.fortran/vla[1-5].f90; do
@@ -60,7 +60,7 @@ func benchRebuiltCompiler(l lab, prefix string) error {
 		return err
 	}
 	const prepare = `tar -xf sources/g/GCCcore/gcc-12.2.0.tar.xz --wildcards '*/include' '*/libcpp' '*/libiberty' \
-		'*/libgomp/testsuite' '*/config*' '*/install-sh' && gcc-12.2.0/libcpp/configure`
+		'*/libgomp/testsuite' '*/config*' '*/install-sh' '*/depcomp' && gcc-12.2.0/libcpp/configure`
 	if _, err := (contender{dir: l.dir, argv: []string{"sh", "-c", prepare}}).time(); err != nil {
 		return err
 	}
