@@ -75,8 +75,12 @@ func (r *Report) Findings() []diagnose.Finding {
 // SitesToRepair returns the names that are folders of installs, with a GCC in which a repair would cure a finding.
 func (r *Report) SitesToRepair() []string {
 	return lists.Filter(r.Names, func(name string) bool {
-		return dirs.IsDir(name) && slices.ContainsFunc(r.Results, func(result Result) bool {
-			return result.isInstalledUnder(dirs.Real(dirs.Absolute(name))) && result.canBeRepaired()
+		if !dirs.IsDir(name) {
+			return false
+		}
+		site := dirs.Real(dirs.Absolute(name))
+		return slices.ContainsFunc(r.Results, func(result Result) bool {
+			return result.isInstalledUnder(site) && result.canBeRepaired()
 		})
 	})
 }

@@ -90,10 +90,11 @@ func crashSentence(report crash.Report) string {
 	case crash.GCC, crash.Other:
 	}
 	subject += " crashed in a way that the registry does not know."
-	if report.Area() == crash.Signal {
-		return joinNonEmpty(" ", subject, cures, areaAdvice(crash.Signal))
+	area := report.Area()
+	if area == crash.Signal {
+		return joinNonEmpty(" ", subject, cures, areaAdvice(area))
 	}
-	return joinNonEmpty(" ", subject, areaAdvice(report.Area()), cures)
+	return joinNonEmpty(" ", subject, areaAdvice(area), cures)
 }
 
 func areaAdvice(area crash.Area) string {

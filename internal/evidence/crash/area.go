@@ -1,7 +1,6 @@
 package crash
 
 import (
-	"regexp"
 	"strings"
 
 	"fixup/internal/sys/lazy"
@@ -24,10 +23,7 @@ const (
 	Signal Area = "signal"
 )
 
-var areaSigns = []struct {
-	area    Area
-	pattern func() *regexp.Regexp
-}{
+var areaSigns = meanings[Area]{
 	{DebugInfo, lazy.Regexp(`dwarf2|Dwarf|var-tracking|vartrack`)},
 	{LTO, lazy.Regexp(`\blto1?\b|\blto[_-]|ltrans`)},
 	{OpenMP, lazy.Regexp(`\bomp[-_l]|_omp_|[Oo]pen[Mm][Pp]|ompexp|oacc`)},
@@ -40,11 +36,5 @@ var areaSigns = []struct {
 
 // Area goes by the names in the report. It is "" if they show none.
 func (r Report) Area() Area {
-	names := r.Line + " " + r.Pass + " " + strings.Join(r.Frames, " ")
-	for _, sign := range areaSigns {
-		if sign.pattern().MatchString(names) {
-			return sign.area
-		}
-	}
-	return ""
+	return areaSigns.firstIn(r.Line + " " + r.Pass + " " + strings.Join(r.Frames, " "))
 }

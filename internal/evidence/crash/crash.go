@@ -63,7 +63,7 @@ func Parse(output string) (Report, bool) {
 			report.Frames = append(report.Frames, match[1])
 		}
 	}
-	report.Cause = causeIn(output)
+	report.Cause = causeSigns.firstIn(output)
 	return report, true
 }
 

@@ -89,10 +89,7 @@ const (
 	NotRepeatable Cause = "not-repeatable"
 )
 
-var causeSigns = []struct {
-	cause   Cause
-	pattern func() *regexp.Regexp
-}{
+var causeSigns = meanings[Cause]{
 	{NotRepeatable, lazy.Regexp(`The bug is not reproducible`)},
 	{Plugin, lazy.Regexp(`there are active plugins|fail to initialize plugin|cannot load plugin`)},
 	{LTOMismatch, lazy.Regexp(`not compressed with zstd|compressed stream: data error|does not support ZSTD LTO|` +
@@ -101,10 +98,17 @@ var causeSigns = []struct {
 	{IllegalInstruction, lazy.Regexp(`compiler error: Illegal instruction|Illegal instruction signal terminated`)},
 }
 
-func causeIn(output string) Cause {
-	for _, sign := range causeSigns {
-		if sign.pattern().MatchString(output) {
-			return sign.cause
+// meanings pairs patterns with what they show, the most telling first.
+type meanings[Meaning ~string] []struct {
+	meaning Meaning
+	pattern func() *regexp.Regexp
+}
+
+// firstIn returns "" if no pattern matches.
+func (all meanings[Meaning]) firstIn(text string) Meaning {
+	for _, sign := range all {
+		if sign.pattern().MatchString(text) {
+			return sign.meaning
 		}
 	}
 	return ""
