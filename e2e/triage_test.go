@@ -107,6 +107,15 @@ func TestTriageOffersOnlyWhatReallyCures(t *testing.T) {
 	}
 }
 
+func TestTriageNamesACompilerThatAcceptsRejectedCode(t *testing.T) {
+	t.Parallel()
+	old := filepath.Join(testbed.Toolchain(t, "gcc-8.5"), "bin/x86_64-conda-linux-gnu-gcc")
+	folder := triageFolder(t)
+	folder.write(t, "label.c", "int f(void) { start: int n = 0; return n; }\n")
+	folder.run(t, "fixup", "triage", "--try", debianGCC12(t), "--", old, "-c", "label.c").exits(1).
+		says("rejects the code, but GCC 12.2.0", "accepts it")
+}
+
 func TestTriageLeavesNoSideFiles(t *testing.T) {
 	t.Parallel()
 	top := triageFolder(t, gatherSource)

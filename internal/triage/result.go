@@ -32,7 +32,7 @@ type Result struct {
 	Test string
 	// Build is the one that the command is part of.
 	Build builddir.Folder
-	// Compiler is nil if no search was made, or if fixup cannot tell what the compiler is.
+	// Compiler is nil if neither flags nor other compilers were tried, or if fixup cannot tell what the compiler is.
 	Compiler *compiler.Compiler
 
 	// Failure is the first of the Failures among the Runs of the unchanged command, or nil.

@@ -122,14 +122,15 @@ func (s *session) withinBudget(ctx context.Context, named []Other) error {
 	budgeted, cancel := context.WithTimeout(ctx, s.Budget)
 	defer cancel()
 	outcome, err := s.investigate(budgeted)
-	if err == nil && (outcome == Cured || outcome == NoCure) {
+	isSettled := outcome == Cured || outcome == NoCure || outcome == OrdinaryError && s.sourceIsRejected()
+	if err == nil && isSettled {
 		err = s.tryOthers(budgeted, named)
 	}
 	switch {
 	case errors.Is(err, errIntermittent):
 		outcome = Intermittent
 	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
-		if outcome != Cured && outcome != NoCure {
+		if !isSettled {
 			outcome = OutOfTime
 		}
 	case err != nil:
@@ -148,7 +149,8 @@ func (s *session) investigate(ctx context.Context) (Outcome, error) {
 		return "", err
 	}
 	switch {
-	case failure.Kind == SourceError:
+	case s.sourceIsRejected():
+		s.identify(ctx)
 		return OrdinaryError, nil
 	case failure.passed():
 		if err := s.runner.checkTest(ctx); err != nil {
@@ -172,6 +174,16 @@ func (s *session) investigate(ctx context.Context) (Outcome, error) {
 	return Cured, nil
 }
 
+// sourceIsRejected reports an error that another compiler may not give. The command must have been run.
+func (s *session) sourceIsRejected() bool { return s.prover.plain[0].Kind == SourceError }
+
+// identify leaves the result without a compiler if fixup cannot name it. It can still be searched.
+func (s *session) identify(ctx context.Context) {
+	if cc, err := s.Finder.Identify(ctx, s.runner.program); err == nil {
+		s.result.Compiler = cc
+	}
+}
+
 // repeat backs an outcome with more runs of the plain command, or as many as a tenth of the budget buys.
 func (s *session) repeat(ctx context.Context) error {
 	for len(s.prover.plain) < settledRepeats && time.Since(s.started) < s.Budget/10 {
@@ -183,10 +195,7 @@ func (s *session) repeat(ctx context.Context) error {
 }
 
 func (s *session) search(ctx context.Context, failure Failure) (cure *Group, err error) {
-	// A compiler that fixup cannot name can still be searched.
-	if cc, err := s.Finder.Identify(ctx, s.runner.program); err == nil {
-		s.result.Compiler = cc
-	}
+	s.identify(ctx)
 	searcher := newSearcher(s.runner.try, failure)
 	if cc := s.result.Compiler; cc != nil && takesClangFlags(cc.Family) && !s.runner.reads(registry.Fortran) {
 		cure, s.result.FirstBadPass, err = s.runner.searchClang(ctx, searcher)

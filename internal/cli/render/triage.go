@@ -195,6 +195,8 @@ func outcomeSentence(result *triage.Result) string {
 		return "The time budget ran out before a cure was proven."
 	case outcome == triage.OrdinaryError && result.Failure.Kind == triage.Exhaustion:
 		return "The compiler ran out of memory or disk space, or was killed. That is not a crash."
+	case outcome == triage.OrdinaryError && hasWorkingCompiler(result):
+		return "This compiler rejects the code, but " + result.Others[0].Compiler.Title() + " accepts it."
 	case outcome == triage.OrdinaryError:
 		return "This is an ordinary error in the code or the command, not a compiler crash."
 	case result.CureFailed:
