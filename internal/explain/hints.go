@@ -39,12 +39,12 @@ type Hint struct {
 	Entry *registry.Entry
 	// Problem is set for an everyday failure. The hint's Kind is then the problem's.
 	Problem *logscan.Problem
-	// Build is set for a Problem or an UnknownCrash.
-	Build Build
+	// Build and Compile are set for a Problem or an UnknownCrash.
+	Build   Build
+	Compile Compile
 	// The rest are set for a crash.
 	Crash      crash.Report
 	Candidates []Candidate
-	Compile    Compile
 }
 
 func configureHint(log *diagnose.Log) Hint {
@@ -76,12 +76,14 @@ func problemHints(logs []scannedLog) []Hint {
 	var hints []Hint
 	for _, problem := range logscan.MostTelling(problems) {
 		log := logOf[problem]
+		build := buildOf(log, problem.Step)
 		hints = append(hints, Hint{
 			Kind:     HintKind(problem.Kind),
 			Log:      log.name,
 			Sighting: problem.Sighting,
 			Problem:  problem,
-			Build:    buildOf(log, logscan.Step{}),
+			Build:    build,
+			Compile:  compileOf(build, problem.Step),
 		})
 	}
 	return hints

@@ -43,7 +43,7 @@ func hintDocument(hint explain.Hint) document.Hint {
 			doc.Candidates = append(doc.Candidates, candidateDocument(candidate))
 		}
 	default:
-		doc.Says, doc.Next = problemAdvice(hint.Problem, hint.Build)
+		doc.Says, doc.Next = problemAdvice(hint)
 	}
 	return doc
 }

@@ -5,17 +5,21 @@ import (
 	"slices"
 	"strings"
 
-	"fixup/internal/evidence/logscan"
 	"fixup/internal/evidence/problem"
 	"fixup/internal/explain"
 )
 
 // problemAdvice says what an everyday failure means, and what to do about it, in the catalogue's words.
-func problemAdvice(seen *logscan.Problem, build explain.Build) (says, next string) {
+func problemAdvice(hint explain.Hint) (says, next string) {
+	seen := hint.Problem
 	says, _ = seen.Says.Fill(seen.Values) // a test shows that each sign gives what this needs
 	cures := seen.Cures(seen.Values)
 	if seen.Kind == problem.StepFailed {
-		cures = slices.Insert(cures, 0, causeCommand(build))
+		cures = slices.Insert(cures, 0, causeCommand(hint.Build))
+	}
+	if seen.Kind == problem.SourceError && (hint.Compile.Words != nil || hint.Compile.InDatabase) {
+		trial := triageCommand(hint.Build.Folder, hint.Compile)
+		return says, ranked(cures) + "\nTo see which other compilers on this machine accept it:\n$ " + trial
 	}
 	return says, ranked(cures)
 }

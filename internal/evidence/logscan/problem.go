@@ -18,6 +18,8 @@ type Problem struct {
 	*problem.Entry
 	Sighting
 	Values problem.Values
+	// Step is the compile that printed it.
+	Step Step
 }
 
 const (
@@ -58,18 +60,31 @@ func (r Result) Problems() []*Problem {
 	lines := r.tail.decisiveLines()
 	wholeText := plainQuotes(joined(lines))
 	rules := lists.Filter(problemRules(), func(rule problemRule) bool { return rule.words.hasWordsIn(wholeText) })
+	clues := sync.OnceValue(func() problem.Values { return problem.CluesIn(wholeText) })
 	var found []*Problem
+	startOf := map[*Problem]line{}
 	for i := range lines {
 		if seen, message := problemAt(lines, i, rules); seen != nil {
+			seen.narrow(clues())
 			seen.Sighting = Sighting{Lines: r.tail.quote(&passage{lines: message}), Count: 1}
 			found = append(found, seen)
+			startOf[seen] = message[0]
 		}
 	}
 	found = MostTelling(found)
 	for _, seen := range found {
-		seen.Values.AddClues(wholeText)
+		seen.Step = r.tail.step(startOf[seen])
 	}
 	return found
+}
+
+// narrow completes the values, and takes the case that they meet.
+func (p *Problem) narrow(clues problem.Values) {
+	for name, value := range clues {
+		p.Values.Set(name, value)
+	}
+	p.Values.LookUp()
+	p.Entry = p.Narrowed(p.Values)
 }
 
 // MostTelling returns the first problem of each kind that gives a cause, up to three, with the counts of the rest
@@ -157,8 +172,7 @@ func problemAt(lines []line, at int, rules []problemRule) (*Problem, []line) {
 			}
 		}
 		addPlace(values, lines[max(at-placeReach, 0):at+1])
-		values.LookUp()
-		return &Problem{Entry: rule.entry.Narrowed(values), Values: values}, message
+		return &Problem{Entry: rule.entry, Values: values}, message
 	}
 	return nil, nil
 }

@@ -20,14 +20,18 @@ var catalogue embed.FS
 
 // files has the narrower subjects first.
 func files() []string {
-	return []string{"cuda", "fortran", "headers", "tools", "link", "compile", "build"}
+	return []string{"cuda", "fortran", "headers", "tools", "options", "system", "link", "compile", "build"}
 }
 
 // Kind is a problem's name.
 type Kind string
 
-// StepFailed is a failure of which the log shows no cause that is known here.
-const StepFailed Kind = "step-failed"
+const (
+	// StepFailed is a failure of which the log shows no cause that is known here.
+	StepFailed Kind = "step-failed"
+	// SourceError is code that one compiler rejects, and that another may accept.
+	SourceError Kind = "source-error"
+)
 
 // Vagueness grows as a sign tells less. Its zero value is that of a case which takes its problem's.
 type Vagueness int

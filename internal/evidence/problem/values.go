@@ -1,6 +1,7 @@
 package problem
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,12 +28,13 @@ func (v Values) LookUp() {
 		v.Set("stem", found[1])
 	}
 	// A member goes by its class or namespace, and a missing file by its own name, not by the file that wants it.
-	keys := Values{"stem": v["stem"], "program": v["program"], "name": v["name"]}
+	keys := maps.Clone(v)
 	if v["owner"] != "" {
 		keys["name"] = v["owner"]
+		keys["member"] = v["owner"] + "::" + v["name"]
 	}
-	if v["file"] == "" {
-		keys["path"] = v["path"]
+	if v["file"] != "" {
+		delete(keys, "path")
 	}
 	for _, table := range tables() {
 		first := slices.IndexFunc(table, func(row row) bool { return row.matches(keys) })
@@ -89,17 +91,22 @@ func readTable(name string) []row {
 	return table
 }
 
-var clues = sync.OnceValue(func() map[string][]string {
-	var clues map[string][]string
+var clues = sync.OnceValue(func() map[string][]*condition {
+	var clues map[string][]*condition
 	decode("clues", &clues)
 	return clues
 })
 
-// AddClues adds what the text round a problem shows of the build, such as that conda has a part in it.
-func (v Values) AddClues(log string) {
-	for name, texts := range clues() {
-		if at := slices.IndexFunc(texts, func(text string) bool { return strings.Contains(log, text) }); at >= 0 {
-			v.Set(name, texts[at])
+// CluesIn returns what the end of a log shows of the build as a whole, such as that conda has a part in it.
+func CluesIn(log string) Values {
+	values := Values{}
+	for name, signs := range clues() {
+		for _, sign := range signs {
+			if found := sign.regexp().FindStringSubmatch(log); found != nil {
+				values.Set(name, found[len(found)-1])
+				break
+			}
 		}
 	}
+	return values
 }
