@@ -65,7 +65,7 @@ func TestExplainHarderLogs(t *testing.T) {
 		}
 		named = slices.Clone(bugs)
 		for _, hint := range report.Hints {
-			hints = append(hints, hint.Kind)
+			hints = append(hints, string(hint.Kind))
 			advice = append(advice, hint.Says, hint.Next)
 			for _, candidate := range hint.Candidates {
 				named = append(named, string(candidate.ID))

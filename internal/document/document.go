@@ -137,8 +137,10 @@ type Waiver struct {
 
 // Hint is advice that is not a known bug.
 type Hint struct {
-	Kind     string     `json:"kind"`
-	Says     string     `json:"says"`
+	Kind HintKind `json:"kind"`
+	Says string   `json:"says"`
+	// Cures are given for an unknown crash, likeliest first. Next is then the command that tests them.
+	Cures    []string   `json:"cures,omitempty"`
 	Next     string     `json:"next,omitempty"`
 	Evidence []Evidence `json:"evidence,omitempty"`
 	Count    int        `json:"count,omitempty"`
@@ -146,17 +148,28 @@ type Hint struct {
 	Candidates []Candidate `json:"candidates,omitempty"`
 }
 
+// HintKind names a hint for scripts. The page of each command lists its own.
+type HintKind string
+
 // Candidate is an upstream bug that crashes where an unknown crash does.
 type Candidate struct {
-	ID registry.ID `json:"id"`
-	// Match is "line", or "function" if the line differs.
-	Match   string             `json:"match"`
+	ID      registry.ID        `json:"id"`
+	Match   Match              `json:"match"`
 	FixedIn []registry.Version `json:"fixed_in"`
 	URL     string             `json:"url"`
 	// Standing and Says are what triage learnt of it from other compilers.
 	Standing Standing `json:"standing,omitempty"`
 	Says     string   `json:"says,omitempty"`
 }
+
+// Match is how near a candidate crashes to the crash in hand.
+type Match string
+
+// The matches.
+const (
+	SameLine     Match = "line"
+	SameFunction Match = "function"
+)
 
 // Standing is what other releases of GCC show of a candidate.
 type Standing string

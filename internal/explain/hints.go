@@ -76,6 +76,10 @@ func problemHints(logs []scannedLog) []Hint {
 	var hints []Hint
 	for _, problem := range logscan.MostTelling(problems) {
 		log := logOf[problem]
+		if HintKind(problem.Kind) == UnknownCrash {
+			hints = append(hints, crashHint(log, log.CrashShownBy(problem)))
+			continue
+		}
 		build := buildOf(log, problem.Step)
 		hints = append(hints, Hint{
 			Kind:     HintKind(problem.Kind),

@@ -232,6 +232,7 @@ func (p *Printer) Hint(hint document.Hint) {
 	p.Line()
 	p.evidence(hint.Evidence)
 	p.candidates(hint.Candidates)
+	p.Field("try", ranked(hint.Cures))
 	p.Field("next", hint.Next)
 	p.Line()
 }

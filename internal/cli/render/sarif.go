@@ -130,7 +130,7 @@ func newSARIFInvocation(report *document.Report) sarifInvocation {
 		invocation.notify("error", append(lines, failure.Hints...)...)
 	}
 	for _, hint := range report.Hints {
-		invocation.notify("note", hint.Says)
+		invocation.notify("note", append([]string{hint.Says}, hint.Cures...)...)
 	}
 	return invocation
 }

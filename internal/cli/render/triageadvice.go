@@ -111,7 +111,7 @@ func draftCommands(result *triage.Result) *draftDocument {
 
 func triageHints(result *triage.Result) []document.Hint {
 	hints := []document.Hint{}
-	add := func(kind, says, next string) {
+	add := func(kind document.HintKind, says, next string) {
 		hints = append(hints, document.Hint{Kind: kind, Says: says, Next: next})
 	}
 	if result.DraftError != nil {
@@ -130,10 +130,10 @@ func triageHints(result *triage.Result) []document.Hint {
 	}
 	if result.Failure != nil && result.Failure.Crash.Cause != "" {
 		says, next := causeAdvice(result.Failure.Crash.Cause)
-		add(string(explain.Environment), says, next)
+		add(document.HintKind(explain.Environment), says, next)
 	}
 	if says, next := outcomeAdvice(result); says != "" {
-		add(string(result.Outcome), says, next)
+		add(document.HintKind(result.Outcome), says, next)
 	}
 	return hints
 }
@@ -150,7 +150,7 @@ func outcomeAdvice(result *triage.Result) (says, next string) {
 		return "Nothing unproven is offered.", "raise --budget or --jobs, or cut the source down"
 	case outcome == triage.DoesNotFail && result.Test == "":
 		return "Only the compile was checked.", "if the program gives wrong results, add --test COMMAND"
-	case outcome == triage.NoCure && hasWorkingCompiler(result):
+	case outcome.Fails() && hasWorkingCompiler(result):
 		other := result.Others[0]
 		return "Configure the build afresh with a compiler that works.", otherCompilerSetting(other)
 	case outcome == triage.NoCure && testFails:

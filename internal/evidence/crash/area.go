@@ -1,40 +1,214 @@
 package crash
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"fixup/internal/sys/lazy"
+	"fixup/registry"
 )
 
-// Area is the part of a compiler's work in which a crash happened, if a build can do without that part.
+// Area is the part of a compiler's work in which a crash happened. It predicts the cure.
 type Area string
 
 // The areas.
 const (
-	LTO        Area = "lto"
-	DebugInfo  Area = "debug-info"
-	OpenMP     Area = "openmp"
-	Vectoriser Area = "vectoriser"
-	Sanitizer  Area = "sanitizer"
+	// FrontEnd is C's or C++'s, and FortranFrontEnd includes the lowering of Fortran.
+	FrontEnd        Area = "front-end"
+	FortranFrontEnd Area = "fortran-front-end"
+	FortranOpt      Area = "fortran-front-end-optimisation"
+	// Unimplemented is a construct that the compiler says it cannot translate yet.
+	Unimplemented Area = "unimplemented"
 	// SavedState is reading or writing a module file or a precompiled header.
 	SavedState Area = "saved-state"
-	FortranOpt Area = "fortran-front-end-optimisation"
-	// Signal is a fault in an unknown part, which a lack of memory or stack can also cause.
+	OpenMP     Area = "openmp"
+	// Instrumentation is coverage or profiling.
+	Instrumentation Area = "instrumentation"
+	Sanitizer       Area = "sanitizer"
+	DebugInfo       Area = "debug-info"
+	Optimiser       Area = "optimiser"
+	Vectoriser      Area = "vectoriser"
+	// BackEnd is the choice of instructions and registers for a CPU, and Device all code generation for a GPU.
+	BackEnd Area = "back-end"
+	Device  Area = "device"
+	LTO     Area = "lto"
+	Linker  Area = "linker"
+	// Driver is the program that only runs the compiler's stages.
+	Driver Area = "driver"
+	// Unhandled is a signal that ended GCC before it could report it, as when its stack is full.
+	Unhandled Area = "unhandled"
+	// Signal is a fault in an unknown part.
 	Signal Area = "signal"
 )
 
-var areaSigns = meanings[Area]{
-	{DebugInfo, lazy.Regexp(`dwarf2|Dwarf|var-tracking|vartrack`)},
-	{LTO, lazy.Regexp(`\blto1?\b|\blto[_-]|ltrans`)},
-	{OpenMP, lazy.Regexp(`\bomp[-_l]|_omp_|[Oo]pen[Mm][Pp]|ompexp|oacc`)},
-	{Vectoriser, lazy.Regexp(`\bvect(?:\b|_)|\bslp|[Vv]ectoriz`)},
-	{Sanitizer, lazy.Regexp(`\b(?:a|ub|t)san|sanopt`)},
-	{SavedState, lazy.Regexp(`\bmodule\.cc?:|\.(?:cppm|ixx):|\bpch\b|_pch_|read_module|write_symbol|mio_|_use_stmts`)},
-	{FortranOpt, lazy.Regexp(`frontend-passes|gfc_code_walker`)},
-	{Signal, lazy.Regexp(`(?i)segmentation|bus error|signal 11`)},
+// What an assembler can reject.
+const (
+	Instruction Area = "instruction"
+	Operand     Area = "operand"
+	// Range is a branch or an offset that does not fit its instruction.
+	Range Area = "range"
+	// Truncated is input that stops short.
+	Truncated Area = "truncated"
+)
+
+// Area goes by the compiler's own names for its parts, and then by the lines round them. It is "" if neither tells.
+func (r Report) Area() Area {
+	if r.Tool == Assembler {
+		return cmp.Or(assemblerAreas.firstIn(r.Output), Instruction)
+	}
+	area := cmp.Or(namedAreas.firstIn(r.names()), shownAreas.firstIn(r.Output))
+	source, _, _ := strings.Cut(r.Place(), ":")
+	if area == FrontEnd && registry.LanguageOf(source) == registry.Fortran {
+		return FortranFrontEnd
+	}
+	if area == "" && r.IsFault() {
+		return Signal
+	}
+	return area
 }
 
-// Area goes by the names in the report. It is "" if they show none.
-func (r Report) Area() Area {
-	return areaSigns.firstIn(r.Line + " " + r.Pass + " " + strings.Join(r.Frames, " "))
+// IsFault reports whether the compiler touched memory that was not its own, which faulty memory also makes it do.
+func (r Report) IsFault() bool {
+	return phrases[Area]{{Signal, "egmentation|Bus error|signal 11|code 139|Error 139"}}.firstIn(r.Output) != ""
+}
+
+// names has the parts of the report that name the compiler's code, and none that name the user's.
+func (r Report) names() string {
+	message, _, _ := strings.Cut(r.Message, " (/") // NVHPC ends with the source's path
+	names := append([]string{message, r.Stage + " pass: " + r.Pass}, r.Frames...)
+	if before := strings.TrimSuffix(r.Line, r.Message); !sourcePlace().MatchString(before) {
+		names = append(names, before)
+	}
+	for line := range strings.Lines(r.Output) {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "#") && strings.Contains(line, " 0x") || strings.Contains(line, ")[0x") {
+			names = append(names, line)
+		}
+	}
+	return strings.Join(names, "\n") + "\n"
+}
+
+// A narrower part comes before the one that holds it or calls it.
+var (
+	namedAreas = phrases[Area]{
+		{Unhandled, "signal terminated program|(program cc1|(program f951"},
+		{DebugInfo, "dwarf2|Dwarf|DWARF|var-tracking|vartrack|DebugInfo|debug entries|gen_type_die|dbxout"},
+		{LTO, "lto1|lto_|lto-|ltrans|llvm::lto|N4llvm3lto|multi-file optimization"},
+		{OpenMP, " omp-|/omp-|_omp_|omplower|ompexp| omp_|openmp.c|OpenMP|oacc|OpenACC|VPOParopt"},
+		{Sanitizer, " asan|asan_|ubsan| tsan|sanopt|Sanitizer"},
+		{Instrumentation, "coverage|Coverage|pass: profile\n|pass: afdo|value-prof|InstrProf"},
+		{SavedState, " module.c|/module.c|_pch|pch_|pch.c|read_module|write_symbol|mio_|_use_stmts|" +
+			"ASTReader|ASTWriter"},
+		{FortranOpt, "frontend-passes|gfc_code_walker"},
+		{Vectoriser, "pass: vect\n|pass: slp|vect_|tree-vect|ectoriz"},
+		{Device, "cicc|ptxas|nvlink|nvvm|NVVM|NVPTX|nvptx|AMDGPU|amdgcn|SGPR|VGPR|Device compiler"},
+		{BackEnd, "pass: reload|pass: ira|pass: vregs|pass: final|pass: split|lra-|lra.c|ira.c|reload1.c|recog.c|" +
+			" config/|final.c|_insn|spill|reloads|Cannot select|SelectionDAG|Instruction Selection|RegAlloc|" +
+			"Register Allocator|out of registers|error in backend"},
+		{Optimiser, "GIMPLE pass|RTL pass|IPA pass|tree-ssa|tree-inline|tree-cfg|tree-sra| ipa-|graphite|sched|" +
+			"cfgrtl|cfglayout|cfgloop|verify_ssa|verify_flow|SSA corruption|execute_one_pass|PassManager|" +
+			"EmitBackendOutput"},
+		{FortranFrontEnd, "fortran/|gfc_|f951|Fortran::|N7Fortran|/fort1|/flang1|/pgf901|Lowering|" +
+			"Internal Error at (1)"},
+		{FrontEnd, " cp/| c/|c-family/|cp_parser|c_parser|tsubst|cxx_eval|instantiate_|unexpected expression|gimplif|" +
+			"Error reporting routines|clang::Sema|clang::Parser|clang::CodeGen|N5clang4Sema|N5clang6Parser|" +
+			"cudafe|edgcpfe|/cpp1|/pggpp1|assertion failed at"},
+	}
+	shownAreas = phrases[Area]{
+		{Unimplemented, "not yet implemented"},
+		{Driver, "Error in `gcc'|Error in `cc'|Error in `g++'|Error in `c++'"},
+		{DebugInfo, "debug entries"},
+		{LTO, "multi-file optimization|lto-wrapper: fatal"},
+		{Linker, "linker command failed"},
+		{OpenMP, "accelerator region"},
+		{Device, "when compiling for gfx|when compiling for sm_|amdgcn-link|$vgpr|$sgpr"},
+		{BackEnd, "unrecognizable insn|insn does not satisfy|Code generation"},
+		{Optimiser, "Running pass|bin/opt:|bin/llc:"},
+		{FortranFrontEnd, "Errors in Lowering|Lowering Error"},
+		{FrontEnd, "current parser token|instantiating function|instantiating class|IR generation of|" +
+			"In instantiation of|In substitution of|required from|expansion of|In lambda function|" +
+			"error: assertion failed|error: bad pointer"},
+	}
+	assemblerAreas = phrases[Area]{
+		{Truncated, "end of file not at end|open CFI at the end|end of file in"},
+		{DebugInfo, ".loc |file number|file table slot|leb128|view number"},
+		{Range, "out of range|too large for|too far|not between|too many sections"},
+		{Instruction, "no such instruction|unknown mnemonic|unrecognized opcode|does not support|unknown pseudo-op"},
+		{Operand, "operand type mismatch|operands invalid|invalid instruction suffix|already defined|bad expression"},
+	}
+)
+
+// Maker is the Tool, told by the lines round the crash if its announcement is one that several compilers share.
+func (r Report) Maker() Tool {
+	if r.Tool != Other {
+		return r.Tool
+	}
+	return cmp.Or(makers.firstIn(r.Output), Other)
+}
+
+var makers = phrases[Tool]{
+	{PGI, "hpc_sdk|nvhpc|NVFORTRAN|NVC++|nvfortran|nvc++|pgc++|pgf9"},
+	{NVCC, "nvcc error|tmpxft_|nvvm"},
+	{Intel, "compilation aborted for|Software Problem Report|error #10|edgcpfe|xfortcom"},
+	{GCC, "a full bug report|complete backtrace|Preprocessed source stored| pass: |insn|???:0"},
+	{LLVM, "clang|flang|llvm|LLVM|Stack dump|current parser token|.ll:"},
+	{NVCC, ".cu.o"},
+}
+
+// Construct is a feature of C++ that the names in the report point to, or "".
+func (r Report) Construct() string {
+	return constructs.firstIn(r.names())
+}
+
+var constructs = phrases[string]{
+	{"coroutine", "coro|Corout|await"},
+	{"lambda", "lambda|Lambda|capture"},
+	{"constraint", "constraint|Constraint|satisf"},
+	{"constant expression", "constexpr|cxx_eval|ExprConstant"},
+	{"template", "tsubst|cp/pt.c|template|Template"},
+}
+
+var (
+	// As in a.c:3:1, a.f90(3), (a.f90: 3) and "File = a.f90, Line = 3".
+	sourcePlace = lazy.Regexp(`([\w+-]+\.\w+)(?::|: |\(|, Line = |", line )(\d+)`)
+	// gfortran and Cray give the place on a line above, and Clang in the first item of its stack dump.
+	placeLine = lazy.Regexp(`(?m)^(?:\S+:\d+:\d+:$|1\.\s+\S+:\d+:\d+: |.* INTERNAL \w+, File = .*)`)
+)
+
+// Place is the name and line of the user's source at which the compiler crashed, or "".
+func (r Report) Place() string {
+	text := r.Line
+	if r.Tool != PGI && r.Tool != Cray {
+		text = strings.TrimSuffix(text, r.Message)
+	}
+	if !sourcePlace().MatchString(text) {
+		text = placeLine().FindString(r.Output)
+	}
+	found := sourcePlace().FindStringSubmatch(text)
+	if found == nil || strings.Contains(text, "/include/c++/") {
+		return ""
+	}
+	return found[1] + ":" + found[2]
+}
+
+// riskyOptions start the options that few builds use, and that bring many crashes for that.
+const riskyOptions = `-fopenmp -qopenmp -fiopenmp -fopenacc -acc -mp= -ipo -flto -march=native -mcpu=native
+	-xHost -xCORE -xSSE -xAVX -ax -fsanitize= --coverage -fprofile- -fcoverage- -fgraphite -floop-nest
+	-fipa-pta -ffast-math -Ofast -check -fcheck= -finit- -fcoarray= -coarray -fmodules -fanalyzer -lineinfo -mllvm`
+
+// RiskyOptions returns up to three options, of the commands round the crash, that are worth leaving out.
+func (r Report) RiskyOptions() []string {
+	prefixes := strings.Fields(riskyOptions)
+	var options []string
+	for word := range strings.FieldsSeq(r.Output) {
+		startsWord := func(prefix string) bool { return strings.HasPrefix(word, prefix) }
+		if word[0] == '-' && slices.ContainsFunc(prefixes, startsWord) && !slices.Contains(options, word) {
+			options = append(options, word)
+		}
+		if len(options) == 3 {
+			break
+		}
+	}
+	return options
 }

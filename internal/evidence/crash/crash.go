@@ -25,6 +25,8 @@ type Report struct {
 	Frames []string
 	// Cause is set when the output blames something other than the compiler's code.
 	Cause Cause
+	// Output is all that was read, without quoted source.
+	Output string
 }
 
 var (
@@ -47,6 +49,16 @@ func Parse(output string) (Report, bool) {
 	if !found {
 		return Report{}, false
 	}
+	return withDetails(report, output), true
+}
+
+// ParseRemnant reads output that lacks the announcement of a crash, given the line of it that shows there was one.
+func ParseRemnant(line, output string) Report {
+	return withDetails(Report{Tool: Other, Line: line, Message: line}, WithoutSource(output))
+}
+
+func withDetails(report Report, output string) Report {
+	report.Output = output
 	if match := assertion().FindStringSubmatch(report.Message); match != nil {
 		report.Function, report.File = match[1], match[2]
 		report.SourceLine, _ = strconv.Atoi(match[3])
@@ -64,7 +76,7 @@ func Parse(output string) (Report, bool) {
 		}
 	}
 	report.Cause = causeSigns.firstIn(output)
-	return report, true
+	return report
 }
 
 // WithoutSource blanks the lines of source that a compiler quotes, which could pass for its own words.

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 func TestAGCCReportIsReadWhole(t *testing.T) {
@@ -17,7 +18,7 @@ func TestAGCCReportIsReadWhole(t *testing.T) {
 		Function: "cxx_eval", File: "cp/constexpr.cc", SourceLine: 77, Stage: "RTL", Pass: "reload",
 		Frames: []string{"maybe_constant_value", "wi::lts_p", "execute"},
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Report{}, "Output")); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -74,16 +75,38 @@ func TestToolsAndCauses(t *testing.T) {
 
 func TestAreas(t *testing.T) {
 	const crash = "a.c:1:1: internal compiler error: "
+	const llvm = "PLEASE submit a bug report to x\n"
 	for output, want := range map[string]Area{
-		"lto1: internal compiler error: in f, at g.cc:1":        LTO,
-		crash + "in add_die, at dwarf2out.cc:1":                 DebugInfo,
-		crash + "in scan, at omp-low.cc:1":                      OpenMP,
-		"during GIMPLE pass: vect\n" + crash + "Aborted":        Vectoriser,
-		crash + "in f, at asan.cc:1":                            Sanitizer,
-		crash + "in f, at cp/module.cc:1":                       SavedState,
-		crash + "Segmentation fault\n0x1 gfc_code_walker(int)":  FortranOpt,
-		crash + "Segmentation fault":                            Signal,
-		crash + "in related_vector_mode, at stor-layout.cc:581": "",
+		"lto1: internal compiler error: in f, at g.cc:1":                          LTO,
+		crash + "in add_die, at dwarf2out.cc:1":                                   DebugInfo,
+		crash + "in scan, at omp-low.cc:1":                                        OpenMP,
+		"during GIMPLE pass: vect\n" + crash + "Aborted":                          Vectoriser,
+		crash + "in f, at asan.cc:1":                                              Sanitizer,
+		crash + "in f, at cp/module.cc:1":                                         SavedState,
+		crash + "Segmentation fault\n0x1 gfc_code_walker(int)":                    FortranOpt,
+		crash + "Segmentation fault":                                              Signal,
+		crash + "in related_vector_mode, at stor-layout.cc:581":                   "",
+		crash + "in tsubst_copy, at cp/pt.cc:1":                                   FrontEnd,
+		"asan_omp_lto_x.cc:1:1: internal compiler error: in f, at cp/call.cc:1":   FrontEnd,
+		"a.cc:2:1: required from here\n" + crash + "Segmentation fault":           FrontEnd,
+		"a.f90:3:9:\ninternal compiler error: in gimplify_expr, at gimplify.cc:1": FortranFrontEnd,
+		"f951: internal compiler error: Aborted":                                  FortranFrontEnd,
+		"during GIMPLE pass: fre\n" + crash + "Segmentation fault":                Optimiser,
+		"during IPA pass: profile\n" + crash + "in f, at g.cc:1":                  Instrumentation,
+		"during RTL pass: reload\n" + crash + "in f, at g.cc:1":                   BackEnd,
+		"cc: internal compiler error: Bus error signal terminated program cc1":    Unhandled,
+		"nvcc error : 'cudafe++' died due to signal 11":                           FrontEnd,
+		"nvcc error : 'ptxas' died due to signal 11":                              Device,
+		"nvfortran-Fatal-/x/tools/fort1 TERMINATED by signal 11":                  FortranFrontEnd,
+		"error: loc(x): not yet implemented: a\nLLVM ERROR: aborting":             Unimplemented,
+		llvm + "#4 0x1 clang::Sema::f()\n#5 0x2 clang::ParseAST()":                FrontEnd,
+		llvm + "#4 0x1 llvm::PassManager::run()\n#5 0x2 clang::ParseAST()":        Optimiser,
+		llvm + "clang: error: linker command failed due to signal":                Linker,
+		"/tmp/ccAb12Cd.s:9: Error: branch out of range":                           Range,
+		"/tmp/ccAb12Cd.s:9: Error: file number less than one":                     DebugInfo,
+		"/tmp/ccAb12Cd.s:9: Error: operand type mismatch for `shr'":               Operand,
+		"/tmp/ccAb12Cd.s:9: Error: no such instruction: `vpdpbusd'":               Instruction,
+		"{standard input}:9: Error: end of file in string":                        Truncated,
 	} {
 		if report, _ := Parse(output); report.Area() != want {
 			t.Errorf("%s: got %q, want %q", output, report.Area(), want)
@@ -91,10 +114,31 @@ func TestAreas(t *testing.T) {
 	}
 }
 
+func TestThePlaceIsInTheUsersSource(t *testing.T) {
+	for output, want := range map[string]string{
+		"src/a.cc:3:1: internal compiler error: in f, at cp/pt.cc:9":                "a.cc:3",
+		"lto1: internal compiler error: in f, at ipa.cc:9":                          "",
+		"/usr/include/c++/12/tuple:3:1: internal compiler error: Aborted":           "",
+		"b.f90:7:2:\n\ninternal compiler error: in f, at fortran/expr.cc:9":         "b.f90:7",
+		"c.cpp(12): internal error: assertion failed at: \"il.c\", line 5":          "c.cpp:12",
+		"NVFORTRAN-S-0000-Internal compiler error. bad type 0 (/src/d.F90: 48)":     "d.F90:48",
+		"PLEASE submit a bug report to x\n1. src/e.h:5:9: current parser token ';'": "e.h:5",
+		"ftn-7991 ftn: INTERNAL SOLVE, File = src/f.F90, Line = 28":                 "f.F90:28",
+	} {
+		if report, _ := Parse(output); report.Place() != want {
+			t.Errorf("%s: got %q, want %q", output, report.Place(), want)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add("during RTL pass: x\na.c:1:1: internal compiler error: in f, at g.cc:1\n0x1 h(int)\n")
 	f.Fuzz(func(t *testing.T, output string) {
-		if report, found := Parse(output); found && !strings.Contains(report.Line, report.Message) {
+		report, found := Parse(output)
+		if place := report.Place(); strings.ContainsAny(place+string(report.Area()), " \n") {
+			t.Errorf("the place is %q", place)
+		}
+		if found && !strings.Contains(report.Line, report.Message) {
 			t.Errorf("the message is not from its line: %+v", report)
 		}
 	})

@@ -2,9 +2,8 @@ package crash
 
 import (
 	"regexp"
+	"strings"
 	"sync"
-
-	"fixup/internal/sys/lazy"
 )
 
 // Tool is a program, or a family of them, that can crash.
@@ -89,26 +88,28 @@ const (
 	NotRepeatable Cause = "not-repeatable"
 )
 
-var causeSigns = meanings[Cause]{
-	{NotRepeatable, lazy.Regexp(`The bug is not reproducible`)},
-	{Plugin, lazy.Regexp(`there are active plugins|fail to initialize plugin|cannot load plugin`)},
-	{LTOMismatch, lazy.Regexp(`not compressed with zstd|compressed stream: data error|does not support ZSTD LTO|` +
-		`generated with (LTO version|GCC compiler older)`)},
+var causeSigns = phrases[Cause]{
+	{NotRepeatable, "The bug is not reproducible"},
+	{Plugin, "there are active plugins|fail to initialize plugin|cannot load plugin"},
+	{LTOMismatch, "not compressed with zstd|compressed stream: data error|does not support ZSTD LTO|" +
+		"generated with LTO version|generated with GCC compiler older"},
 	// LLVM traps on purpose where it cannot go on, so there the signal says nothing of the processor.
-	{IllegalInstruction, lazy.Regexp(`compiler error: Illegal instruction|Illegal instruction signal terminated`)},
+	{IllegalInstruction, "compiler error: Illegal instruction|Illegal instruction signal terminated"},
 }
 
-// meanings pairs patterns with what they show, the most telling first.
-type meanings[Meaning ~string] []struct {
+// phrases pairs meanings with the plain texts that show them, which "|" separates. The most telling come first.
+type phrases[Meaning ~string] []struct {
 	meaning Meaning
-	pattern func() *regexp.Regexp
+	texts   string
 }
 
-// firstIn returns "" if no pattern matches.
-func (all meanings[Meaning]) firstIn(text string) Meaning {
-	for _, sign := range all {
-		if sign.pattern().MatchString(text) {
-			return sign.meaning
+// firstIn returns "" if the text has none of the phrases.
+func (all phrases[Meaning]) firstIn(text string) Meaning {
+	for _, row := range all {
+		for phrase := range strings.SplitSeq(row.texts, "|") {
+			if strings.Contains(text, phrase) {
+				return row.meaning
+			}
 		}
 	}
 	return ""

@@ -158,6 +158,19 @@ func (p *page) crashText(announcement *passage) string {
 	return strings.Join(lines, "\n")
 }
 
+// CrashShownBy describes the crash of which one of the log's [Result.Problems] is a remnant.
+func (r Result) CrashShownBy(remnant *Problem) *Crash {
+	lines := r.tail.decisiveLines()
+	first := remnant.Lines[0]
+	at := max(slices.IndexFunc(lines, func(at line) bool { return r.tail.number(at.start) == first.Number }), 0)
+	var near []string
+	for _, line := range lines[max(at-preambleReach, 0):min(at+failureReach, len(lines))] {
+		near = append(near, line.text)
+	}
+	failure := Failure{Lines: remnant.Lines, Count: 1, Step: remnant.Step}
+	return &Crash{failure, crash.ParseRemnant(lines[at].text, strings.Join(near, "\n"))}
+}
+
 // unwrappedAnnouncement adds the lines that follow, if the place of the crash needs them.
 func (p *page) unwrappedAnnouncement(announcement *passage) string {
 	text := announcement.text()

@@ -41,7 +41,8 @@ func TestEachSignAndCaseOfTheCatalogue(t *testing.T) {
 		says, isWhole := found[0].Says.Fill(found[0].Values)
 		cures := found[0].Cures(found[0].Values)
 		advice := says + "\n" + strings.Join(cures, "\n")
-		if string(found[0].Kind) != kind || !isWhole || cures == nil || !strings.Contains(advice, words) {
+		isWorded := isWhole && cures != nil || kind == "unknown-crash"
+		if string(found[0].Kind) != kind || !isWorded || !strings.Contains(advice, words) {
 			t.Errorf("%s: want %s, got %s: %s", log, want, found[0].Kind, advice)
 		}
 	}

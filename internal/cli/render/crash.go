@@ -1,0 +1,212 @@
+package render
+
+import (
+	"cmp"
+	"strings"
+
+	"fixup/internal/evidence/crash"
+)
+
+// This file words what to do about a crash that no entry matches.
+
+func causeAdvice(cause crash.Cause) (says, next string) {
+	switch cause {
+	case crash.IllegalInstruction:
+		return "Most likely the compiler, or a library of its such as GMP, was built for a newer CPU than this one.",
+			"Build on the kind of node that built the compiler, or install one that was built for this processor."
+	case crash.LTOMismatch:
+		return "An object or library seems to hold LTO bytecode from another build of GCC.",
+			"Clean the build, and rebuild every static library with the compiler that links. Or link with -fno-lto."
+	case crash.Plugin:
+		return "The compiler failed with a plugin loaded, and the plugin is the first suspect.",
+			"Compile without -fplugin. If that works, update the plugin or rebuild it for this very compiler."
+	default:
+		return "The crash did not happen again when GCC repeated the compile, which points to the machine.",
+			"Run the build again, with fewer jobs. If it recurs, try another node and have this one's memory tested; " +
+				"if it recurs there too, use another release of the compiler."
+	}
+}
+
+// crashAdvice says what crashed and where, and gives three cures, likeliest first.
+func crashAdvice(report crash.Report) (says string, cures []string) {
+	if report.Tool == crash.Assembler {
+		return assemblerAdvice(report.Area())
+	}
+	words := crashWords{report, vendorOf(report.Maker())}
+	where, cures := words.byArea()
+	says = words.compiler + " crashed in a way that the registry does not know."
+	if where != "" {
+		says += " It seems to be in " + where + "."
+	}
+	if report.IsFault() && report.Area() != crash.Unhandled {
+		says += " Build once more first: if the crash moves or goes, suspect the machine's memory."
+	}
+	return says, cures
+}
+
+// vendor has one maker's names and flags.
+type vendor struct {
+	compiler, releases, rival string
+	noVectors, noLTO          string
+}
+
+func vendorOf(tool crash.Tool) vendor {
+	const noLTO = "-fno-lto"
+	switch tool {
+	case crash.GCC:
+		return vendor{"GCC", "GCC", "another compiler", "-fno-tree-vectorize", noLTO}
+	case crash.LLVM:
+		const noVectors = "-fno-vectorize -fno-slp-vectorize"
+		return vendor{"A compiler that is built on LLVM", "this compiler", "GCC", noVectors, noLTO}
+	case crash.Intel:
+		return vendor{"Intel's compiler", "Intel's compiler", "GCC", "-no-vec", "-no-ipo"}
+	case crash.PGI:
+		return vendor{"NVHPC or classic Flang", "this compiler", "GCC", "-Mnovect", "-Mnoipa"}
+	case crash.Cray:
+		return vendor{"Cray's compiler", "CCE", "GCC", "-hvector0", "-hipa0"}
+	case crash.NVCC:
+		return vendor{compiler: "A stage of CUDA's nvcc", releases: "CUDA", noLTO: "no -dlto"}
+	default:
+		return vendor{"The compiler", "this compiler", "another compiler", "the vectoriser off", noLTO}
+	}
+}
+
+type crashWords struct {
+	crash.Report
+	vendor
+}
+
+func (w crashWords) byArea() (where string, cures []string) {
+	release, reword := w.otherRelease(), w.reword()
+	flagFirst := func(cure string) []string { return []string{cure, release, reword} }
+	switch w.Area() {
+	case crash.FrontEnd:
+		return "the front end, where less optimisation seldom helps", []string{release, reword,
+			"Compile with another -std, or switch off the feature or the tests that this file belongs to."}
+	case crash.FortranFrontEnd:
+		return "the Fortran front end", []string{release, reword,
+			"Delete the .mod files, and compile that file with -O0 and without " +
+				w.risky("run-time checks or OpenMP") + "."}
+	case crash.Unimplemented:
+		return "a feature that it does not have yet", []string{release, reword,
+			"Switch off the part of the package that uses it, such as OpenMP."}
+	case crash.FortranOpt:
+		return "gfortran's own optimiser", flagFirst("Compile that file with -fno-frontend-optimize.")
+	case crash.SavedState:
+		return "a module file or a precompiled header", flagFirst(
+			"Build from clean with -j1, and without precompiled headers or C++ modules if the package can.")
+	case crash.OpenMP:
+		return "OpenMP or OpenACC", flagFirst(
+			"Compile that file without OpenMP or OpenACC, or drop that one directive.")
+	case crash.Sanitizer:
+		return "a sanitizer", flagFirst("Compile that file without -fsanitize.")
+	case crash.Instrumentation:
+		return "coverage or profiling", flagFirst("Build without --coverage and the -fprofile options.")
+	case crash.DebugInfo:
+		return "debugging information", flagFirst(
+			"Compile without -g, as CMake's Release build does; or keep it, with -O1.")
+	case crash.Vectoriser:
+		return "the vectoriser", flagFirst("Compile that file with " + w.noVectors + ", or else with -O1.")
+	case crash.Optimiser:
+		return "the optimiser", flagFirst(w.lessOptimisation())
+	case crash.BackEnd:
+		return "code generation", []string{release,
+			"Compile that file at another -O level, or with another -march or other -m options.", reword}
+	case crash.Device:
+		return "code generation for the GPU", []string{release,
+			"Compile for your own GPU alone, without -G, -g or -lineinfo, or at another -O level.", reword}
+	case crash.LTO:
+		return "link-time optimisation", []string{
+			"Build from clean without it: drop -flto or -ipo, or add " + w.noLTO + ".", release,
+			"Keep it, and link with -O1 and without " + w.risky("-g") + "."}
+	case crash.Linker:
+		return "the link", []string{
+			"Link with another linker: -fuse-ld=bfd.", "Build from clean without -flto.", release}
+	case crash.Driver:
+		return "the driver", []string{"Replace -march=native or -mcpu=native with the processor's name.", release}
+	case crash.Unhandled:
+		return "", []string{
+			"Run 'ulimit -s unlimited', and build again with fewer jobs or more memory.",
+			"If the build runs under emulation, as Docker's for another processor do, update QEMU or build natively.",
+			release}
+	default:
+		return "", []string{release, w.lessOptimisation(), reword}
+	}
+}
+
+func (w crashWords) otherRelease() string {
+	cure := "Use another release of " + w.releases + ": the newest, or the last one that built this code."
+	switch {
+	case w.Maker() == crash.GCC && strings.Contains(w.Output, ".cu:"):
+		return cure + " Give it to nvcc with -ccbin."
+	case w.rival != "":
+		return cure + " Or use " + w.rival + "."
+	}
+	return cure
+}
+
+func (w crashWords) reword() string {
+	what := "the code that it stopped at"
+	if place := w.Place(); place != "" {
+		what = "the code at " + place
+		if w.Area() == crash.FrontEnd {
+			what = "the " + cmp.Or(w.Construct(), "code") + " at " + place
+		}
+	}
+	return "Reword " + what + ", as another release of the package may have; or leave that part out of the build."
+}
+
+func (w crashWords) lessOptimisation() string {
+	flags := "-O1 or -O0"
+	switch {
+	case strings.Contains(w.Output, " -O0 "):
+		flags = "-O1 in place of -O0"
+	case w.PassSwitch() != "":
+		flags = w.PassSwitch() + ", or else with " + flags
+	case w.Maker() == crash.PGI:
+		flags = w.noVectors + ", or else with " + flags
+	case w.Maker() == crash.Intel && strings.Contains(w.Line, "internal error"):
+		flags = "-no-ip, or else with " + flags // icc and icpc word it so, and not ifort or ifx
+	}
+	usual := "-g, OpenMP or OpenACC"
+	if w.Area() == crash.Optimiser {
+		usual = "any -flto"
+	}
+	return "Compile that file with " + flags + "; or without " + w.risky(usual) + "."
+}
+
+// risky names the options that are worth leaving out: those that the log shows, or else the usual ones.
+func (w crashWords) risky(usual string) string {
+	return cmp.Or(strings.Join(w.RiskyOptions(), " or "), usual)
+}
+
+func assemblerAdvice(area crash.Area) (says string, cures []string) {
+	const (
+		binutils = "Put newer binutils first on PATH: 'as --version' shows which you have."
+		compiler = "Use another release of the compiler, or another compiler."
+	)
+	says = "The assembler rejects what the compiler wrote."
+	switch area {
+	case crash.Truncated:
+		return "The assembler's input stops short, as when the compiler is killed for want of memory.", []string{
+			"Build again with fewer jobs.", "Ask for more memory, or add swap.", "Check that TMPDIR has room."}
+	case crash.DebugInfo:
+		return says + " It seems to be debugging information.", []string{
+			"Compile with -gdwarf-4, or without -g.", binutils, "With Clang, drop -fno-integrated-as."}
+	case crash.Range:
+		return says + " A branch or an offset does not fit its instruction.", []string{
+			compiler, "Compile that file at another -O level, such as -O1 or -Os, and without -flto.",
+			"Split the function, or mend its inline assembly, as another release of the package may have."}
+	case crash.Operand:
+		return says + " It may be the package's inline assembly.", []string{
+			"Update the package or mend that assembly: newer binutils are stricter.",
+			"Use the binutils that go with this compiler, for this processor: 'which as' may show another.",
+			"Switch off the package's assembly code, or give the -march and -m32 or -m64 that it was written for."}
+	default:
+		return says + " Most often it is too old for the compiler and the -march.", []string{
+			binutils,
+			"Give an -march that the assembler knows and the code needs, or switch off the package's code for that " +
+				"instruction set.",
+			"Update the package, or use another release of the compiler."}
+	}
+}
