@@ -20,7 +20,10 @@ var catalogue embed.FS
 
 // files has the narrower subjects first.
 func files() []string {
-	return []string{"cuda", "fortran", "headers", "tools", "options", "system", "link", "compile", "build"}
+	return []string{
+		"cuda", "fortran", "headers", "tools", "assembly", "options", "system", "link", "symbols", "compile",
+		"cmake", "build",
+	}
 }
 
 // Kind is a problem's name.
