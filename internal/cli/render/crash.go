@@ -193,6 +193,13 @@ func assemblerAdvice(area crash.Area) (says string, cures []string) {
 	case crash.DebugInfo:
 		return says + " It seems to be debugging information.", []string{
 			"Compile with -gdwarf-4, or without -g.", binutils, "With Clang, drop -fno-integrated-as."}
+	case crash.LTO:
+		return says + " It seems to be in link-time optimisation.", []string{
+			"Build from clean without -flto.", "Give the link the same -march as the compiles.", binutils}
+	case crash.Extension:
+		return says + " The processor in the flags lacks an instruction.", []string{
+			"Give an -march or -mcpu that has it. On 32-bit Arm see -mfpu too, and on RISC-V add _zicsr_zifencei.",
+			"Switch off the package's code for that instruction set, or update the package.", binutils}
 	case crash.Range:
 		return says + " A branch or an offset does not fit its instruction.", []string{
 			compiler, "Compile that file at another -O level, such as -O1 or -Os, and without -flto.",

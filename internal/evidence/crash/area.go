@@ -46,6 +46,8 @@ const (
 const (
 	Instruction Area = "instruction"
 	Operand     Area = "operand"
+	// Extension is an instruction that it knows, and that the chosen processor lacks.
+	Extension Area = "extension"
 	// Range is a branch or an offset that does not fit its instruction.
 	Range Area = "range"
 	// Truncated is input that stops short.
@@ -62,6 +64,11 @@ func (r Report) Area() Area {
 	if area == FrontEnd && registry.LanguageOf(source) == registry.Fortran {
 		return FortranFrontEnd
 	}
+	// A linker optimises only under LTO.
+	if inLinker.firstIn(r.Output) != "" && slices.Contains([]Area{Optimiser, Vectoriser, BackEnd}, area) {
+		return LTO
+	}
+	area = cmp.Or(area, inLinker.firstIn(r.Output))
 	if area == "" && r.IsFault() {
 		return Signal
 	}
@@ -120,7 +127,6 @@ var (
 		{Driver, "Error in `gcc'|Error in `cc'|Error in `g++'|Error in `c++'"},
 		{DebugInfo, "debug entries"},
 		{LTO, "multi-file optimization|lto-wrapper: fatal"},
-		{Linker, "linker command failed"},
 		{OpenMP, "accelerator region"},
 		{Device, "when compiling for gfx|when compiling for sm_|amdgcn-link|$vgpr|$sgpr"},
 		{BackEnd, "unrecognizable insn|insn does not satisfy|Code generation"},
@@ -130,11 +136,14 @@ var (
 			"In instantiation of|In substitution of|required from|expansion of|In lambda function|" +
 			"error: assertion failed|error: bad pointer"},
 	}
+	inLinker       = phrases[Area]{{Linker, "linker command failed|ld.lld+|ld.lld(|arguments: ld.lld"}}
 	assemblerAreas = phrases[Area]{
 		{Truncated, "end of file not at end|open CFI at the end|end of file in"},
 		{DebugInfo, ".loc |file number|file table slot|leb128|view number"},
+		{LTO, "lto-wrapper|.ltrans"},
+		{Extension, "does not support|' required"},
 		{Range, "out of range|too large for|too far|not between|too many sections"},
-		{Instruction, "no such instruction|unknown mnemonic|unrecognized opcode|does not support|unknown pseudo-op"},
+		{Instruction, "no such instruction|unknown mnemonic|unrecognized opcode|unknown pseudo-op"},
 		{Operand, "operand type mismatch|operands invalid|invalid instruction suffix|already defined|bad expression"},
 	}
 )

@@ -106,6 +106,8 @@ func TestAreas(t *testing.T) {
 		"/tmp/ccAb12Cd.s:9: Error: file number less than one":                     DebugInfo,
 		"/tmp/ccAb12Cd.s:9: Error: operand type mismatch for `shr'":               Operand,
 		"/tmp/ccAb12Cd.s:9: Error: no such instruction: `vpdpbusd'":               Instruction,
+		llvm + "#4 0x1 llvm::PassManager::run() (ld.lld+0x1)":                     LTO,
+		"/tmp/ccAb12Cd.s:9: Error: selected processor does not support `sdot'":    Extension,
 		"{standard input}:9: Error: end of file in string":                        Truncated,
 	} {
 		if report, _ := Parse(output); report.Area() != want {

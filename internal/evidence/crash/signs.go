@@ -49,7 +49,7 @@ func Signs() []Sign {
 		{PGI, `-Internal compiler error|TERMINATED by signal (4|6|7|8|11)\b`},
 		{Cray, `INTERNAL COMPILER ERROR: +"|(crayftn|craycc|crayc\+\+|ftn): INTERNAL `},
 		{NVCC, `died due to signal (4|6|7|8|11)\b|died with status 0x[0-9A-F]+|Internal Compiler Error \(`},
-		{NVCC, `(ptxas|nvlink|fatbinary) fatal +: .*nternal (compiler )?error`},
+		{NVCC, `(ptxas|fatbinary) fatal +: .*nternal (compiler )?error|nvlink fatal +: Internal error`},
 		{LLVM, `LLVM ERROR:|error in backend:|fatal internal error:|PLEASE submit a bug report to`},
 		{LLVM, `frontend command failed|command failed due to signal|UNREACHABLE executed`},
 		{LLVM, `unable to execute command: (Segmentation fault|Illegal instruction|Bus error|Aborted)`},
