@@ -214,9 +214,9 @@ func messageAt(lines []line) []line {
 }
 
 var (
-	errorPlace = lazy.Regexp(`([\w./+-]*[./][\w+-]+)(?::| ?\(|", line |: |, Line = )(\d+)`)
+	errorPlace = lazy.Regexp(`([\w./+-]*[./][\w+-]+)(?::| ?\(|"?, line |: |, Line = )(\d+)`)
 	// gfortran gives the place on a line of its own, then the source, then the message.
-	placeHeading = lazy.Regexp(`^(\S+\.\w+):(\d+)[:.][\d-]+:$`)
+	placeHeading = lazy.Regexp(`^(\S+\.\w+):(\d+)[:.]([\d-]+):$`)
 )
 
 // addPlace adds the place in the source that the last of the lines is about.
@@ -225,12 +225,13 @@ func addPlace(values problem.Values, lines []line) {
 	if found == nil && strings.Contains(values["line"], "(1)") {
 		if above := lastMatch(lines, placeHeading()); above >= 0 {
 			found = placeHeading().FindStringSubmatch(lines[above].text)
+			values.Set("column", found[3])
 		}
 	}
 	if found == nil {
 		return
 	}
-	values.Set("path", found[1])
+	values.Set("path", path.Clean(found[1]))
 	// The system's headers are no place to mend.
 	if !containsAny(found[1], "/usr/include/", "/include/c++/") {
 		values.Set("place", path.Base(found[1])+":"+found[2])

@@ -21,8 +21,8 @@ var catalogue embed.FS
 // files has the narrower subjects first.
 func files() []string {
 	return []string{
-		"cuda", "fortran", "headers", "tools", "assembly", "options", "system", "link", "symbols", "compile",
-		"cmake", "build",
+		"cuda", "fortran", "headers", "tools", "assembly", "options", "system",
+		"link", "symbols", "compile", "standards", "names", "rejected", "cmake", "build",
 	}
 }
 

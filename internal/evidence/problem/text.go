@@ -30,11 +30,10 @@ func (t Text) Fill(values Values) (text string, applies bool) {
 
 func (v Values) fill(field string) (text string, found bool) {
 	if test, isTest := strings.CutSuffix(field, "?"); isTest {
-		name, negated := strings.CutPrefix(test, "!")
-		return "", (v[name] == "") == negated
+		return "", v.meet(test)
 	}
-	if name, text, isOptional := strings.Cut(field, ":"); isOptional {
-		if v[name] == "" {
+	if test, text, isOptional := strings.Cut(field, ":"); isOptional {
+		if !v.meet(test) {
 			return "", true
 		}
 		return text, true
@@ -49,9 +48,19 @@ func (v Values) fill(field string) (text string, found bool) {
 	return choices[last], last > 0
 }
 
+// meet reports whether a name has a value or, after "!", whether it has none.
+func (v Values) meet(test string) bool {
+	name, negated := strings.CutPrefix(test, "!")
+	return (v[name] == "") == negated
+}
+
 func shortened(value string) string {
 	if len(value) <= longestValue {
 		return value
+	}
+	// The end of a path tells more than its start.
+	if strings.Contains(value, "/") && !strings.Contains(value, " ") {
+		return "..." + strings.ToValidUTF8(value[len(value)-longestValue:], "")
 	}
 	return strings.ToValidUTF8(value[:longestValue], "") + "..."
 }

@@ -63,7 +63,11 @@ func (r row) matches(keys Values) bool {
 }
 
 var tables = sync.OnceValue(func() [][]row {
-	return [][]row{readTable("runtimes"), readTable("libraries"), readTable("programs"), readTable("standard")}
+	var tables [][]row
+	for _, name := range []string{"runtimes", "libraries", "programs", "standard", "releases", "gpus"} {
+		tables = append(tables, readTable(name))
+	}
+	return tables
 })
 
 func readTable(name string) []row {
