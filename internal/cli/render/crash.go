@@ -114,7 +114,7 @@ func (w crashWords) byArea() (where string, cures []string) {
 			"Compile that file at another -O level, or with another -march or other -m options.", reword}
 	case crash.Device:
 		return "code generation for the GPU", []string{release,
-			"Compile for your own GPU alone, without -G, -g or -lineinfo, or at another -O level.", reword}
+			"Compile for your own GPU alone, without -G, -g or -lineinfo, or at -O1 or -O2.", reword}
 	case crash.LTO:
 		return "link-time optimisation", []string{
 			"Build from clean without it: drop -flto or -ipo, or add " + w.noLTO + ".", release,
@@ -170,7 +170,7 @@ func (w crashWords) lessOptimisation() string {
 	}
 	usual := "-g, OpenMP or OpenACC"
 	if w.Area() == crash.Optimiser {
-		usual = "any -flto"
+		usual = "any OpenMP or -flto"
 	}
 	return "Compile that file with " + flags + "; or without " + w.risky(usual) + "."
 }

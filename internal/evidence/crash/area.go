@@ -105,11 +105,12 @@ var (
 		{OpenMP, " omp-|/omp-|_omp_|omplower|ompexp| omp_|openmp.c|OpenMP|oacc|OpenACC|VPOParopt"},
 		{Sanitizer, " asan|asan_|ubsan| tsan|sanopt|Sanitizer"},
 		{Instrumentation, "coverage|Coverage|pass: profile\n|pass: afdo|value-prof|InstrProf"},
-		{SavedState, " module.c|/module.c|_pch|pch_|pch.c|read_module|write_symbol|mio_|_use_stmts|" +
+		{SavedState, " module.c|/module.c|_pch|pch_|pch.c|read_module|write_symbol|mio_|_use_stmts|Ref module|" +
 			"ASTReader|ASTWriter"},
 		{FortranOpt, "frontend-passes|gfc_code_walker"},
 		{Vectoriser, "pass: vect\n|pass: slp|vect_|tree-vect|ectoriz"},
-		{Device, "cicc|ptxas|nvlink|nvvm|NVVM|NVPTX|nvptx|AMDGPU|amdgcn|SGPR|VGPR|Device compiler"},
+		{Device, "cicc|ptxas|nvlink|nvvm|NVVM|NVPTX|nvptx|AMDGPU|amdgcn|SGPR|VGPR|Device compiler|GFX|" +
+			"gen compiler|spirv"},
 		{BackEnd, "pass: reload|pass: ira|pass: vregs|pass: final|pass: split|lra-|lra.c|ira.c|reload1.c|recog.c|" +
 			" config/|final.c|_insn|spill|reloads|Cannot select|SelectionDAG|Instruction Selection|RegAlloc|" +
 			"Register Allocator|out of registers|error in backend"},
@@ -130,8 +131,8 @@ var (
 		{OpenMP, "accelerator region"},
 		{Device, "when compiling for gfx|when compiling for sm_|amdgcn-link|$vgpr|$sgpr"},
 		{BackEnd, "unrecognizable insn|insn does not satisfy|Code generation"},
-		{Optimiser, "Running pass|bin/opt:|bin/llc:"},
-		{FortranFrontEnd, "Errors in Lowering|Lowering Error"},
+		{Optimiser, "Running pass|bin/opt:|bin/llc:|bin/optcg"},
+		{FortranFrontEnd, "Errors in Lowering|Lowering Error|'fir.|'hlfir."},
 		{FrontEnd, "current parser token|instantiating function|instantiating class|IR generation of|" +
 			"In instantiation of|In substitution of|required from|expansion of|In lambda function|" +
 			"error: assertion failed|error: bad pointer"},
@@ -158,10 +159,10 @@ func (r Report) Maker() Tool {
 
 var makers = phrases[Tool]{
 	{PGI, "hpc_sdk|nvhpc|NVFORTRAN|NVC++|nvfortran|nvc++|pgc++|pgf9"},
-	{NVCC, "nvcc error|tmpxft_|nvvm"},
-	{Intel, "compilation aborted for|Software Problem Report|error #10|edgcpfe|xfortcom"},
+	{NVCC, "nvcc error|tmpxft_|nvvm|ptxas"},
+	{Intel, "compilation aborted for|Software Problem Report|error #10|edgcpfe|fortcom|icpx:"},
 	{GCC, "a full bug report|complete backtrace|Preprocessed source stored| pass: |insn|???:0"},
-	{LLVM, "clang|flang|llvm|LLVM|Stack dump|current parser token|.ll:"},
+	{LLVM, "clang|flang|llvm|LLVM|Stack dump|current parser token|.ll:|for gfx|GFX|error: loc("},
 	{NVCC, ".cu.o"},
 }
 
@@ -180,7 +181,7 @@ var constructs = phrases[string]{
 
 var (
 	// As in a.c:3:1, a.f90(3), (a.f90: 3) and "File = a.f90, Line = 3".
-	sourcePlace = lazy.Regexp(`([\w+-]+\.\w+)(?::|: |\(|, Line = |", line )(\d+)`)
+	sourcePlace = lazy.Regexp(`([\w@+-]+\.\w+)(?::|: |\(|, Line = |", line )(\d+)`)
 	// gfortran and Cray give the place on a line above, and Clang in the first item of its stack dump.
 	placeLine = lazy.Regexp(`(?m)^(?:\S+:\d+:\d+:$|1\.\s+\S+:\d+:\d+: |.* INTERNAL \w+, File = .*)`)
 )

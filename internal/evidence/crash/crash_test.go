@@ -54,6 +54,8 @@ func TestToolsAndCauses(t *testing.T) {
 		{"F90-S-0000-Internal compiler error. size_of:bad dtype 0 (a.f90: 3)", PGI, ""},
 		{"nvc++-Fatal-/x/tools/cpp1 TERMINATED by signal 11", PGI, ""},
 		{`  INTERNAL COMPILER ERROR:  "bad" (pdgcs/v.c, line 2)`, Cray, ""},
+		{"ftn-2116 ftn: INTERNAL", Cray, ""},
+		{"/tmp/parse-41f91c.s:9: Error: branch out of range", Assembler, ""},
 		{"nvcc error   : 'ptxas' died due to signal 11 (Invalid memory reference)", NVCC, ""},
 		{"fatal internal error: CHECK(x) failed at lib/Semantics/a.cpp(3)", LLVM, ""},
 		{"clang: error: unable to execute command: Illegal instruction", LLVM, ""},

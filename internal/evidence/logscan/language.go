@@ -45,6 +45,7 @@ func phrasebook() map[string][]string {
 			"Speicherzugriffsfehler", "Erreur de segmentation", "Violación de segmento", "Segmenteringsfel",
 			"Ошибка сегментирования", "Помилка адресування", "段错误", "程式記憶體區段錯誤",
 		},
+		"Killed": {"Getötet", "Processus arrêté", "Terminado (killed)", "Убито", "已杀死", "強制終了"},
 		"No space left on device": {
 			"kein Speicherplatz mehr verfügbar", "Aucun espace disponible sur le périphérique",
 			"No queda espacio en el dispositivo", "не осталось свободного места",
