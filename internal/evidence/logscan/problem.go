@@ -60,7 +60,9 @@ func (r Result) Problems() []*Problem {
 	lines := r.tail.decisiveLines()
 	wholeText := plainQuotes(joined(lines))
 	rules := lists.Filter(problemRules(), func(rule problemRule) bool { return rule.words.hasWordsIn(wholeText) })
-	clues := sync.OnceValue(func() problem.Values { return problem.CluesIn(wholeText) })
+	clues := sync.OnceValue(func() problem.Values {
+		return problem.CluesIn(plainQuotes(strings.Join(textsOf(lines), "\n")))
+	})
 	var found []*Problem
 	startOf := map[*Problem]line{}
 	for i := range lines {
@@ -146,11 +148,7 @@ func lastMatch(lines []line, pattern *regexp.Regexp) int {
 // problemAt returns the problem, if any, in the message that starts at lines[at], and that message.
 func problemAt(lines []line, at int, rules []problemRule) (*Problem, []line) {
 	message := messageAt(lines[at:])
-	var parts []string
-	for _, line := range message {
-		parts = append(parts, line.text)
-	}
-	text := plainQuotes(strings.Join(parts, " "))
+	text := plainQuotes(strings.Join(textsOf(message), " "))
 	// CMake starts with dashes what it only remarks on.
 	if sourceQuote().MatchString(text) || strings.HasPrefix(text, "-- ") {
 		return nil, nil
@@ -175,6 +173,14 @@ func problemAt(lines []line, at int, rules []problemRule) (*Problem, []line) {
 		return &Problem{Entry: rule.entry, Values: values}, message
 	}
 	return nil, nil
+}
+
+func textsOf(lines []line) []string {
+	var texts []string
+	for _, line := range lines {
+		texts = append(texts, line.text)
+	}
+	return texts
 }
 
 const cmakeError = "CMake Error"
@@ -232,8 +238,8 @@ func addPlace(values problem.Values, lines []line) {
 		return
 	}
 	values.Set("path", path.Clean(found[1]))
-	// The system's headers are no place to mend.
-	if !containsAny(found[1], "/usr/include/", "/include/c++/") {
+	// Installed headers are no place to mend.
+	if !containsAny(found[1], "/usr/include/", "/usr/local/include/", "/include/c++/", "/lib/gcc/", "/opt/spack/") {
 		values.Set("place", path.Base(found[1])+":"+found[2])
 	}
 }

@@ -8,12 +8,15 @@ import (
 
 func TestFields(t *testing.T) {
 	values := Values{"file": "a.h", "conda": "conda3", "name": strings.Repeat("é", longestValue)}
+	values["path"] = "/top" + strings.Repeat("/d", longestValue)
 	for text, want := range map[Text]string{
 		"no {file}":                  "no a.h",
 		"no {library}":               "",
 		"no {library|file|it}":       "no a.h",
 		"no {library|such thing}":    "no such thing",
 		"a{conda: and b}{lto: or c}": "a and b",
+		"a{!conda: b}{!lto: c}":      "a c",
+		"{path}":                     "..." + strings.Repeat("/d", longestValue/2),
 		"{conda?}leave":              "leave",
 		"{!conda?}stay":              "",
 		"{lto?}drop":                 "",
