@@ -151,6 +151,7 @@ func TestEverydayFailuresOfRealTools(t *testing.T) {
 	folder := place{dir: t.TempDir()}
 	folder.writeAll(t, map[string]string{
 		"root.c":         "#include <math.h>\nint main(int n, char **v) { return sqrt(n); }\n",
+		"slip.c":         "int n = 1 +;\n",
 		"Makefile":       "stop:\n\tfalse\n",
 		"CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\nproject(p NONE)\nfind_package(Absent REQUIRED)\n",
 		"configure.ac": "AC_INIT([p], [1])\nAC_CHECK_HEADER([optional.h])\n" +
@@ -158,6 +159,7 @@ func TestEverydayFailuresOfRealTools(t *testing.T) {
 	})
 	for build, want := range map[string]string{
 		"make root":         "Add -lm to the link",
+		"make slip.o":       "$ fixup triage -- cc -c -o slip.o slip.c",
 		"make stop":         "make -j1 2>&1 | fixup explain -",
 		"cmake -S . -B out": "did not find Absent",
 		"autoconf; ./configure >/dev/null 2>&1; cat config.log": "did not find -labsent",

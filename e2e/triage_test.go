@@ -113,7 +113,7 @@ func TestTriageNamesACompilerThatAcceptsRejectedCode(t *testing.T) {
 	folder := triageFolder(t)
 	folder.write(t, "label.c", "int f(void) { start: int n = 0; return n; }\n")
 	folder.run(t, "fixup", "triage", "--try", debianGCC12(t), "--", old, "-c", "label.c").exits(1).
-		says("rejects the code, but GCC 12.2.0", "accepts it")
+		says("rejects the code, but GCC 12.2.0", "export CC=")
 }
 
 func TestTriageLeavesNoSideFiles(t *testing.T) {
