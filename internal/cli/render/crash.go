@@ -44,30 +44,27 @@ func crashAdvice(report crash.Report) (says string, cures []string) {
 	return says, cures
 }
 
-// vendor has one maker's names and flags.
+// vendor has one maker's words: for what crashed, what has releases, what to use instead, and how not to vectorise.
 type vendor struct {
-	compiler, releases, rival string
-	noVectors, noLTO          string
+	compiler, releases, rival, noVectors string
 }
 
 func vendorOf(tool crash.Tool) vendor {
-	const noLTO = "-fno-lto"
 	switch tool {
 	case crash.GCC:
-		return vendor{"GCC", "GCC", "another compiler", "-fno-tree-vectorize", noLTO}
+		return vendor{"GCC", "GCC", "another compiler", "-fno-tree-vectorize"}
 	case crash.LLVM:
-		const noVectors = "-fno-vectorize -fno-slp-vectorize"
-		return vendor{"A compiler that is built on LLVM", "this compiler", "GCC", noVectors, noLTO}
+		return vendor{"A compiler that is built on LLVM", "this compiler", "GCC", "-fno-vectorize -fno-slp-vectorize"}
 	case crash.Intel:
-		return vendor{"Intel's compiler", "Intel's compiler", "GCC", "-no-vec", "-no-ipo"}
+		return vendor{"Intel's compiler", "Intel's compiler", "GCC", "-no-vec"}
 	case crash.PGI:
-		return vendor{"NVHPC or classic Flang", "this compiler", "GCC", "-Mnovect", "-Mnoipa"}
+		return vendor{"NVHPC or classic Flang", "this compiler", "GCC", "-Mnovect"}
 	case crash.Cray:
-		return vendor{"Cray's compiler", "CCE", "GCC", "-hvector0", "-hipa0"}
+		return vendor{"Cray's compiler", "CCE", "GCC", "-hvector0"}
 	case crash.NVCC:
-		return vendor{compiler: "A stage of CUDA's nvcc", releases: "CUDA", noLTO: "no -dlto"}
+		return vendor{"A stage of CUDA's nvcc", "CUDA", "another host compiler", "the vectoriser off"}
 	default:
-		return vendor{"The compiler", "this compiler", "another compiler", "the vectoriser off", noLTO}
+		return vendor{"The compiler", "this compiler", "another compiler", "the vectoriser off"}
 	}
 }
 
@@ -117,7 +114,7 @@ func (w crashWords) byArea() (where string, cures []string) {
 			"Compile for your own GPU alone, without -G, -g or -lineinfo, or at -O1 or -O2.", reword}
 	case crash.LTO:
 		return "link-time optimisation", []string{
-			"Build from clean without it: drop -flto or -ipo, or add " + w.noLTO + ".", release,
+			"Build from clean without it: drop -flto, -ipo or -dlto, or add -fno-lto.", release,
 			"Keep it, and link with -O1 and without " + w.risky("-g") + "."}
 	case crash.Linker:
 		return "the link", []string{
@@ -136,13 +133,10 @@ func (w crashWords) byArea() (where string, cures []string) {
 
 func (w crashWords) otherRelease() string {
 	cure := "Use another release of " + w.releases + ": the newest, or the last one that built this code."
-	switch {
-	case w.Maker() == crash.GCC && strings.Contains(w.Output, ".cu:"):
+	if w.Maker() == crash.GCC && strings.Contains(w.Output, ".cu:") {
 		return cure + " Give it to nvcc with -ccbin."
-	case w.rival != "":
-		return cure + " Or use " + w.rival + "."
 	}
-	return cure
+	return cure + " Or use " + w.rival + "."
 }
 
 func (w crashWords) reword() string {
@@ -169,7 +163,10 @@ func (w crashWords) lessOptimisation() string {
 		flags = "-no-ip, or else with " + flags // icc and icpc word it so, and not ifort or ifx
 	}
 	usual := "-g, OpenMP or OpenACC"
-	if w.Area() == crash.Optimiser {
+	switch {
+	case w.Maker() == crash.NVCC:
+		usual = "-G or -lineinfo"
+	case w.Area() == crash.Optimiser:
 		usual = "any OpenMP or -flto"
 	}
 	return "Compile that file with " + flags + "; or without " + w.risky(usual) + "."

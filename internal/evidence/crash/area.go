@@ -64,20 +64,21 @@ func (r Report) Area() Area {
 	if area == FrontEnd && registry.LanguageOf(source) == registry.Fortran {
 		return FortranFrontEnd
 	}
-	// A linker optimises only under LTO.
-	if inLinker.firstIn(r.Output) != "" && slices.Contains([]Area{Optimiser, Vectoriser, BackEnd}, area) {
-		return LTO
-	}
-	area = cmp.Or(area, inLinker.firstIn(r.Output))
-	if area == "" && r.IsFault() {
-		return Signal
+	inLinker := hasAny(r.Output, "linker command failed|ld.lld+|ld.lld(|arguments: ld.lld")
+	switch {
+	case inLinker && slices.Contains([]Area{Optimiser, Vectoriser, BackEnd}, area):
+		return LTO // a linker optimises for nothing else
+	case inLinker:
+		return cmp.Or(area, Linker)
+	case r.IsFault():
+		return cmp.Or(area, Signal)
 	}
 	return area
 }
 
 // IsFault reports whether the compiler touched memory that was not its own, which faulty memory also makes it do.
 func (r Report) IsFault() bool {
-	return phrases[Area]{{Signal, "egmentation|Bus error|signal 11|code 139|Error 139"}}.firstIn(r.Output) != ""
+	return hasAny(r.Output, "egmentation|Bus error|signal 11|code 139|Error 139")
 }
 
 // names has the parts of the report that name the compiler's code, and none that name the user's.
@@ -117,8 +118,7 @@ var (
 		{Optimiser, "GIMPLE pass|RTL pass|IPA pass|tree-ssa|tree-inline|tree-cfg|tree-sra| ipa-|graphite|sched|" +
 			"cfgrtl|cfglayout|cfgloop|verify_ssa|verify_flow|SSA corruption|execute_one_pass|PassManager|" +
 			"EmitBackendOutput"},
-		{FortranFrontEnd, "fortran/|gfc_|f951|Fortran::|N7Fortran|/fort1|/flang1|/pgf901|Lowering|" +
-			"Internal Error at (1)"},
+		{FortranFrontEnd, "fortran/|gfc_|f951|Fortran::|N7Fortran|/fort1|/flang1|/pgf901|Internal Error at (1)"},
 		{FrontEnd, " cp/| c/|c-family/|cp_parser|c_parser|tsubst|cxx_eval|instantiate_|unexpected expression|gimplif|" +
 			"Error reporting routines|clang::Sema|clang::Parser|clang::CodeGen|N5clang4Sema|N5clang6Parser|" +
 			"cudafe|edgcpfe|/cpp1|/pggpp1|assertion failed at"},
@@ -132,12 +132,11 @@ var (
 		{Device, "when compiling for gfx|when compiling for sm_|amdgcn-link|$vgpr|$sgpr"},
 		{BackEnd, "unrecognizable insn|insn does not satisfy|Code generation"},
 		{Optimiser, "Running pass|bin/opt:|bin/llc:|bin/optcg"},
-		{FortranFrontEnd, "Errors in Lowering|Lowering Error|'fir.|'hlfir."},
+		{FortranFrontEnd, "Errors in Lowering|Lowering Error|Lowering error|'fir.|'hlfir."},
 		{FrontEnd, "current parser token|instantiating function|instantiating class|IR generation of|" +
 			"In instantiation of|In substitution of|required from|expansion of|In lambda function|" +
 			"error: assertion failed|error: bad pointer"},
 	}
-	inLinker       = phrases[Area]{{Linker, "linker command failed|ld.lld+|ld.lld(|arguments: ld.lld"}}
 	assemblerAreas = phrases[Area]{
 		{Truncated, "end of file not at end|open CFI at the end|end of file in"},
 		{DebugInfo, ".loc |file number|file table slot|leb128|view number"},

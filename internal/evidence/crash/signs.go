@@ -107,11 +107,19 @@ type phrases[Meaning ~string] []struct {
 // firstIn returns "" if the text has none of the phrases.
 func (all phrases[Meaning]) firstIn(text string) Meaning {
 	for _, row := range all {
-		for phrase := range strings.SplitSeq(row.texts, "|") {
-			if strings.Contains(text, phrase) {
-				return row.meaning
-			}
+		if hasAny(text, row.texts) {
+			return row.meaning
 		}
 	}
 	return ""
+}
+
+// hasAny takes plain texts that "|" separates. A regular expression would cost more to compile than they do to find.
+func hasAny(text, texts string) bool {
+	for phrase := range strings.SplitSeq(texts, "|") {
+		if strings.Contains(text, phrase) {
+			return true
+		}
+	}
+	return false
 }
