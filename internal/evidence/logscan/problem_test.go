@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"fixup/internal/evidence/crash"
 	"fixup/internal/evidence/problem"
 )
 
@@ -105,6 +106,19 @@ func TestOnlyTheMostTellingProblemsAreGiven(t *testing.T) {
 		if got := problemsIn(t, c.log); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+func TestACrashWithoutItsAnnouncementIsReadFromTheLinesRoundIt(t *testing.T) {
+	log := "g++ -fopenmp -c a.cc\n" + strings.Repeat(otherWarning, 30) +
+		"1.\tsrc/grid.h:12:7: current parser token ')'\n#4 0x1 clang::Sema::BuildLambdaExpr()\n"
+	result := read(t, strings.NewReader(log))
+	got := result.CrashShownBy(result.Problems()[0])
+	if got.Area() != crash.FrontEnd || got.Maker() != crash.LLVM || got.Place() != "grid.h:12" {
+		t.Errorf("got %s of %s at %s", got.Area(), got.Maker(), got.Place())
+	}
+	if options := got.RiskyOptions(); options != nil {
+		t.Errorf("got %q from a command that is far away", options)
 	}
 }
 
