@@ -204,7 +204,7 @@ func messageAt(lines []line) []line {
 	size := 1
 	if isCMakes {
 		size = messageLines
-	} else if mayBeHeading(first) && heading().MatchString(first) {
+	} else if mayBeHeading(first) && heading().MatchString(first) && !strings.Contains(first, "included from") {
 		size = 2
 	}
 	message := lines[:1:1]
