@@ -139,11 +139,11 @@ func (a *attempt) create(at target) {
 	created := NewFile(content.Bytes(), cmp.Or(s.newMode, plainMode))
 	switch {
 	case len(a.conflicts)+len(a.present) > faults:
-	case created.Mode == linkMode && (len(created.data) == 0 || isBinary(created.data)):
+	case created.Mode == linkMode && (len(created.Bytes()) == 0 || isBinary(created.Bytes())):
 		a.refuse(Mismatch, at.path, "the patch gives this symbolic link nothing to point to")
 	case at.file == nil:
 		a.record(Change{Path: at.path, After: created})
-	case at.file.Mode.Type() == created.Mode.Type() && sameText(at.file.Bytes(), created.data):
+	case at.file.Mode.Type() == created.Mode.Type() && sameText(at.file.Bytes(), created.Bytes()):
 		a.already(at.path, "created")
 	case at.file.Mode.IsRegular() && created.Mode.IsRegular() && at.file.empty():
 		a.record(Change{Path: at.path, Before: at.file, After: created})

@@ -41,7 +41,7 @@ func (s *scanner) markedLines(marks string, limit int) []markedLine {
 func (s *scanner) addMarked(mark byte, line markedLine, last bool) {
 	s.addUnified(mark, line.text)
 	if line.unended && last {
-		s.unified.WriteString(noNewline)
+		s.markNoNewline()
 	}
 }
 

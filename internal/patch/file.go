@@ -34,54 +34,77 @@ type File struct {
 	// Mode matters only for its type and for whether the owner may execute it. Zero is a plain file.
 	Mode fs.FileMode
 
-	// A file starts as data, which is indexed on first use. One that hunks have changed has only its text.
+	// original is what [NewFile] was given, and patched what hunks have made of it, if any have.
+	original *original
+	patched  *text
+}
+
+// original is a file's first content. What is worked out from it is kept, for all its later versions.
+type original struct {
 	data    []byte
-	patched *text
-	once    sync.Once
-	indexed *text
+	text    func() *text
+	version func() Version
 }
 
 // NewFile returns a file with that content or, for a symbolic link, that destination. It keeps data.
-func NewFile(data []byte, mode fs.FileMode) *File { return &File{Mode: mode, data: data} }
+func NewFile(data []byte, mode fs.FileMode) *File {
+	indexed := sync.OnceValue(func() *text { return newText(data) })
+	version := sync.OnceValue(func() Version { return indexed().version() })
+	return &File{Mode: mode, original: &original{data, indexed, version}}
+}
+
+// Prepare does for some files, ahead of its need, the work that goes by their size and not by a patch's.
+// It is meant to run beside their use.
+func Prepare(files []*File) {
+	for _, file := range files {
+		file.first().text()
+	}
+	for _, file := range files {
+		file.first().version()
+	}
+}
+
+func (f *File) first() *original {
+	if f == nil || f.original == nil {
+		return NewFile(nil, 0).original
+	}
+	return f.original
+}
 
 // Bytes returns the content, which the caller must not change. A nil file has none.
 func (f *File) Bytes() []byte {
-	switch {
-	case f == nil:
-		return nil
-	case f.patched != nil:
-		return f.patched.bytes()
+	if f.isPatched() {
+		return bytes.Join(f.patched.pieces(), nil)
 	}
-	return f.data
+	return f.first().data
 }
 
+func (f *File) isPatched() bool { return f != nil && f.patched != nil }
+
 // WriteTo writes the content, without first making a copy of it in one piece.
-func (f *File) WriteTo(w io.Writer) (written int64, err error) {
-	f.text().walk(func(leaf *text) {
-		if leaf.removed == 0 && err == nil {
-			var n int
-			n, err = w.Write(leaf.data)
-			written += int64(n)
+func (f *File) WriteTo(w io.Writer) (int64, error) {
+	var written int64
+	for _, piece := range f.text().pieces() {
+		n, err := w.Write(piece)
+		written += int64(n)
+		if err != nil {
+			return written, err
 		}
-	})
-	return written, err
+	}
+	return written, nil
 }
 
 func (f *File) text() *text {
-	switch {
-	case f == nil:
-		return newText(nil)
-	case f.patched != nil:
+	if f.isPatched() {
 		return f.patched
 	}
-	f.once.Do(func() { f.indexed = newText(f.data) })
-	return f.indexed
+	return f.first().text()
 }
 
 func (f *File) empty() bool { return f.text().count() == 0 }
 
 func (f *File) withMode(mode fs.FileMode) *File {
-	return &File{Mode: mode, data: f.data, patched: f.patched}
+	return &File{Mode: mode, original: f.original, patched: f.patched}
 }
 
 // edited returns the file with the edits made, and credited to tag.
@@ -89,7 +112,7 @@ func (f *File) edited(edits []edit, tag Tag) *File {
 	if len(edits) == 0 {
 		return f
 	}
-	return &File{Mode: f.Mode, patched: f.text().edited(edits, tag)}
+	return &File{Mode: f.Mode, original: f.original, patched: f.text().edited(edits, tag)}
 }
 
 // Source returns the file at a clean, relative, slash-separated path, or nil if there is none.

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"sync"
@@ -15,11 +16,27 @@ type Version struct{ lines []checksum }
 
 // Version returns the file's present state.
 func (f *File) Version() Version {
-	lines := make([]checksum, 0, f.text().count())
-	for line := range f.text().from(0) {
-		lines = append(lines, checksumOf(line))
+	if f.isPatched() {
+		return f.patched.version()
 	}
+	return f.first().version()
+}
+
+func (t *text) version() Version {
+	lines := make([]checksum, 0, t.count())
+	t.walk(func(leaf *text) {
+		if leaf.removed == 0 {
+			lines = appendChecksums(lines, leaf.data)
+		}
+	})
 	return Version{lines}
+}
+
+func appendChecksums(sums []checksum, lines []byte) []checksum {
+	for line := range bytes.Lines(lines) {
+		sums = append(sums, checksumOf(line))
+	}
+	return sums
 }
 
 func (v Version) withEdges() []checksum {

@@ -26,7 +26,7 @@ func Parse(name string, data []byte) (*Patch, error) {
 		return nil, hint.With(fmt.Errorf("cannot read %s: %w", name, err), "get a fresh copy of the patch")
 	}
 	p := &Patch{Name: name, text: text, tag: 1}
-	s := scanner{rest: text, number: 1, patch: p}
+	s := scanner{rest: text, number: 1, patch: p, unified: make([]byte, 0, len(text))}
 	if err := s.scan(); err != nil {
 		return nil, hint.With(err, "mend the patch at that line, or make it again with diff -u or git diff")
 	}
@@ -94,7 +94,7 @@ type scanner struct {
 	message   int
 	inMessage bool
 	// unified holds the hunks of the file in hand, rewritten in the one dialect that go-diff reads.
-	unified bytes.Buffer
+	unified []byte
 }
 
 // dialect is one way of writing hunks.
@@ -157,14 +157,14 @@ func (s *scanner) hunks(d dialect) error {
 	source := &s.header.source
 	source.from = s.offset()
 	source.plain = s.atUnifiedHunk() && s.indent == 0 && !s.header.crlf
-	s.unified.Reset()
+	s.unified = s.unified[:0]
 	var found []foundHunk
 	for d.atHunk() {
-		next := foundHunk{line: s.number, from: s.unified.Len()}
+		next := foundHunk{line: s.number, from: len(s.unified)}
 		if err := d.read(); err != nil {
 			return err
 		}
-		next.to = s.unified.Len()
+		next.to = len(s.unified)
 		found = append(found, next)
 		s.skipComments(d)
 	}

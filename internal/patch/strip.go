@@ -39,10 +39,12 @@ func (s *section) strip(level int, dir string) {
 		if name == "" {
 			return ""
 		}
-		if CheckPath(name) == nil {
+		err := CheckPath(name)
+		if err == nil && dir != "." && dir != "" {
 			name = path.Join(dir, name)
+			err = CheckPath(name)
 		}
-		if CheckPath(name) != nil {
+		if err != nil {
 			s.unsafe = name
 			return ""
 		}

@@ -151,14 +151,26 @@ func (t *text) walk(visit func(leaf *text)) {
 	}
 }
 
-func (t *text) bytes() []byte {
+// pieces returns the lines that are not removed. Leaves that lie side by side in memory make one piece.
+func (t *text) pieces() [][]byte {
 	var pieces [][]byte
 	t.walk(func(leaf *text) {
-		if leaf.removed == 0 {
+		last := len(pieces) - 1
+		switch {
+		case leaf.removed != 0 || len(leaf.data) == 0:
+		case last >= 0 && adjoins(pieces[last], leaf.data):
+			pieces[last] = pieces[last][:len(pieces[last])+len(leaf.data)]
+		default:
 			pieces = append(pieces, leaf.data)
 		}
 	})
-	return bytes.Join(pieces, nil)
+	return pieces
+}
+
+// adjoins reports whether next starts where first ends, in one array.
+func adjoins(first, next []byte) bool {
+	rest := first[len(first):cap(first)]
+	return len(rest) >= len(next) && &rest[0] == &next[0]
 }
 
 // from yields the lines, each with its ending, from a number on.
@@ -269,6 +281,16 @@ func firstLine(lines []byte) []byte {
 }
 
 func skipLines(lines []byte, count int) []byte {
+	// Counting the newlines in a block costs about as much as finding one.
+	const block = 256
+	for count > 0 && len(lines) > block {
+		inBlock := bytes.Count(lines[:block], []byte("\n"))
+		if inBlock >= count {
+			break
+		}
+		lines = lines[block:]
+		count -= inBlock
+	}
 	for ; count > 0 && len(lines) > 0; count-- {
 		lines = lines[len(firstLine(lines)):]
 	}

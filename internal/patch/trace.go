@@ -38,24 +38,41 @@ const checksumSize = 4
 // Trace returns what patches have done to the file since [NewFile] made it.
 func (f *File) Trace() *Trace {
 	t := &Trace{Checksums: make([]byte, 0, checksumSize*f.text().count())}
+	// The original's lines are all still in the text, in order, and their checksums may be known already.
+	original := f.first().version().lines
 	f.text().walk(func(leaf *text) {
 		if len(leaf.data) == 0 {
 			return
 		}
-		if n := len(t.Runs); n == 0 || t.Runs[n-1].Added != leaf.added || t.Runs[n-1].Removed != leaf.removed {
-			t.Runs = append(t.Runs, Run{Added: leaf.added, Removed: leaf.removed})
-		}
-		run := &t.Runs[len(t.Runs)-1]
-		if leaf.removed != 0 {
+		run := t.runFor(leaf)
+		switch {
+		case leaf.removed != 0:
 			run.Text = append(run.Text, leaf.data...)
-			return
+		case leaf.added != 0:
+			t.addLines(run, appendChecksums(nil, leaf.data))
+		default:
+			t.addLines(run, original[:leaf.lines])
 		}
-		run.Lines += leaf.lines
-		for line := range bytes.Lines(leaf.data) {
-			t.Checksums = binary.LittleEndian.AppendUint32(t.Checksums, uint32(checksumOf(line)))
+		if leaf.added == 0 {
+			original = original[lineCount(leaf.data):]
 		}
 	})
 	return t
+}
+
+// runFor returns the last run, which it starts if the leaf has another history.
+func (t *Trace) runFor(leaf *text) *Run {
+	if n := len(t.Runs); n == 0 || t.Runs[n-1].Added != leaf.added || t.Runs[n-1].Removed != leaf.removed {
+		t.Runs = append(t.Runs, Run{Added: leaf.added, Removed: leaf.removed})
+	}
+	return &t.Runs[len(t.Runs)-1]
+}
+
+func (t *Trace) addLines(run *Run, sums []checksum) {
+	run.Lines += len(sums)
+	for _, sum := range sums {
+		t.Checksums = binary.LittleEndian.AppendUint32(t.Checksums, uint32(sum))
+	}
 }
 
 // Validate checks a trace that was stored. No other method may be called on one that fails.

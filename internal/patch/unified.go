@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/sourcegraph/go-diff/diff"
 
@@ -45,17 +46,23 @@ func unifiedExtent(text string) (extent, bool) {
 }
 
 func (s *scanner) beginUnified(before, after extent, heading string) {
-	fmt.Fprintf(&s.unified, "@@ -%d,%d +%d,%d @@ %s\n", before.start, before.count, after.start, after.count, heading)
+	const header = "@@ -%d,%d +%d,%d @@ %s\n"
+	s.unified = fmt.Appendf(s.unified, header, before.start, before.count, after.start, after.count, heading)
 }
 
 func (s *scanner) addUnified(mark byte, text []byte) {
-	s.unified.WriteByte(mark)
-	s.unified.Write(text)
-	s.unified.WriteByte('\n')
+	s.unified = append(s.unified, mark)
+	s.unified = append(s.unified, text...)
+	s.unified = append(s.unified, '\n')
 }
+
+func (s *scanner) markNoNewline() { s.unified = append(s.unified, noNewline...) }
 
 // foundHunk is where a hunk starts in the patch, and which bytes of the scanner's unified it has.
 type foundHunk struct{ line, from, to int }
+
+// feeds spare go-diff from making a buffer for each hunk.
+var feeds = sync.Pool{New: func() any { return bufio.NewReader(nil) }}
 
 // parseUnified has go-diff parse each hunk alone: given more, it would misread prose.
 // Hunks that change nothing are left out.
@@ -63,9 +70,10 @@ func (s *scanner) parseUnified(found []foundHunk) ([]hunk, error) {
 	batches := slices.Collect(slices.Chunk(found, hunksInBatch))
 	parsed := make([][]hunk, len(batches))
 	err := parallel.Do(len(batches), parallel.Processors(), func(i int) error {
-		feed := bufio.NewReader(nil)
+		feed := feeds.Get().(*bufio.Reader)
+		defer feeds.Put(feed)
 		for _, each := range batches[i] {
-			feed.Reset(bytes.NewReader(s.unified.Bytes()[each.from:each.to]))
+			feed.Reset(bytes.NewReader(s.unified[each.from:each.to]))
 			read, err := diff.NewHunksReaderOptions(feed, diff.ParseOptions{KeepCR: true}).ReadHunk()
 			if err != nil {
 				return s.damaged(each.line, err.Error())
@@ -112,7 +120,7 @@ func (s *scanner) unifiedHunk() error {
 		// The mark counts only after a side's last line.
 		unended := s.takeNoNewline()
 		if unended && before.count == 0 && (mark == '-' || after.count == 0) {
-			s.unified.WriteString(noNewline)
+			s.markNoNewline()
 		}
 	}
 	return s.checkUncounted(first)
