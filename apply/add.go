@@ -14,6 +14,7 @@ import (
 	"fixup/apply/internal/txn"
 	"fixup/internal/patch"
 	"fixup/internal/sys/hint"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/parallel"
 )
 
@@ -81,9 +82,20 @@ func (d *draft) readAll(repairs []Repair) ([][]parsedPatch, error) {
 				paths[i] = append(append(paths[i], path), foldersAbove(path)...)
 			}
 		}
+		d.view.Preload(paths[i])
 	})
-	d.view.Preload(slices.Concat(paths...))
+	d.prepare(slices.Concat(paths...))
 	return each, errors.Join(faults...)
+}
+
+// prepare has another processor get files ready, while the patches go in one by one.
+func (d *draft) prepare(paths []string) {
+	var files []*patch.File
+	for _, path := range lists.Distinct(paths) {
+		file, _ := d.source(path) // whoever needs the file gets the error
+		files = append(files, file)
+	}
+	go patch.Prepare(files)
 }
 
 // holds recognises a whole series that another tool applied, whose later patches hide its earlier ones.

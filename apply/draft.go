@@ -101,13 +101,14 @@ func asFile(node *txn.Node) *patch.File {
 
 func isExecutable(mode fs.FileMode) bool { return mode&0o100 != 0 }
 
-// foldersAbove lists the folders above a path, outermost first.
+// foldersAbove lists the folders above a clean, relative path, outermost first.
 func foldersAbove(name string) []string {
 	var folders []string
-	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		folders = append(folders, dir)
+	for end := range len(name) {
+		if name[end] == '/' {
+			folders = append(folders, name[:end])
+		}
 	}
-	slices.Reverse(folders)
 	return folders
 }
 

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"io"
-	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -47,11 +45,4 @@ func (f *patchFlags) named(command *cobra.Command, names []string, stdin io.Read
 		request.Strip = new(int(f.level))
 	}
 	return request
-}
-
-// putOffCollecting moves the first garbage collection from 4 MB to 64. A series or a check needs nearly all
-// that it has read until its end, so earlier ones would free little and add a tenth to its time.
-func putOffCollecting() {
-	usual := debug.SetGCPercent(1600)
-	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -103,7 +105,9 @@ func (s *session) commit(ctx context.Context, t Transaction) error {
 		return err
 	}
 	defer work.close()
-	swaps, err := s.stage(work, t, readers)
+	undo := &stager{writer: s.writer}
+	defer undo.abandon()
+	swaps, err := s.stage(work, t, readers, undo)
 	if err != nil {
 		return err
 	}
@@ -112,7 +116,11 @@ func (s *session) commit(ctx context.Context, t Transaction) error {
 			return err
 		}
 	}
-	if err := s.syncAround(work, swaps); err != nil {
+	changed, err := s.foldersOf(swaps)
+	if err != nil {
+		return err
+	}
+	if err := undo.flush(append(changed, work, s.home)...); err != nil {
 		return err
 	}
 	if t.Verify != nil {
@@ -148,20 +156,18 @@ func (s *session) makeWorkDir(readers audience) (folder, error) {
 	return work, err
 }
 
-// syncAround makes the swaps durable.
-func (s *session) syncAround(work folder, swaps []swap) error {
-	folders, seen := []folder{work}, map[int]bool{}
+// foldersOf returns those of the target that swaps change, and that are there now.
+func (s *session) foldersOf(swaps []swap) ([]folder, error) {
+	folders := map[int]folder{}
 	for _, each := range swaps {
 		at, err := s.entry(string(each.Path))
-		if err != nil && !isAbsent(err) {
-			return err
-		}
-		if err == nil && !seen[at.fd] {
-			folders = append(folders, at.folder)
-			seen[at.fd] = true
+		if err == nil {
+			folders[at.fd] = at.folder
+		} else if !isAbsent(err) {
+			return nil, err
 		}
 	}
-	return s.syncAll(folders)
+	return slices.Collect(maps.Values(folders)), nil
 }
 
 // swapIn puts one staged file or folder in place.

@@ -127,7 +127,8 @@ func (s *session) settle(recorded *state.State) (Outcome, error) {
 	if err != nil {
 		return NothingToDo, err
 	}
-	return RolledBack, s.syncAround(work, intent.Swaps)
+	changed, err := s.foldersOf(intent.Swaps)
+	return RolledBack, cmp.Or(err, s.syncAll(append(changed, work)))
 }
 
 // swapBack goes by what it finds, so that it can itself be cut short and run again.

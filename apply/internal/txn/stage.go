@@ -27,13 +27,13 @@ const maxUnsynced = 256
 
 const writeSize = 256 << 10
 
-// stage writes everything that the transaction needs, and syncs it.
-func (s *session) stage(work folder, t Transaction, readers audience) ([]swap, error) {
+// stage writes everything that the transaction needs. It syncs all but the undo file, which a rollback does without.
+func (s *session) stage(work folder, t Transaction, readers audience, undo *stager) ([]swap, error) {
 	// A child forked now would hold the new files open for writing, and nobody could run a program among them.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	stager := &stager{writer: s.writer}
-	defer func() { _ = closeAll(stager.take()) }() // left only by an error
+	defer stager.abandon()
 
 	var jobs []func() error
 	swaps := t.View.swaps()
@@ -62,20 +62,18 @@ func (s *session) stage(work folder, t Transaction, readers audience) ([]swap, e
 	}
 	// The undo file is slow to work out, so that is done while the disk takes the rest.
 	var group errgroup.Group
-	group.Go(func() error { return s.stageUndo(t, readers) })
-	group.Go(func() error { return stager.flush(work, s.home, s.top) })
-	return swaps, group.Wait()
+	group.Go(func() error { return s.stageUndo(t, readers, undo) })
+	err := stager.flush(work, s.home, s.top)
+	return swaps, cmp.Or(group.Wait(), err)
 }
 
-func (s *session) stageUndo(t Transaction, readers audience) error {
+func (s *session) stageUndo(t Transaction, readers audience, undo *stager) error {
 	if t.Undo == nil {
 		return nil
 	}
 	model := readers.restrict(s.ownFile())
 	model.Mode &= 0o600 | model.Mode&0o020*3 // and only for those who can write here
-	stager := &stager{writer: s.writer}
-	err := stager.writeFile(entry{s.home, t.Next.Transaction.UndoFile()}, model, t.Undo)
-	return cmp.Or(err, stager.flush(s.home))
+	return undo.writeFile(entry{s.home, t.Next.Transaction.UndoFile()}, model, t.Undo)
 }
 
 // keptTree puts files, by their paths, into folders like the model.
@@ -288,6 +286,9 @@ func (s *stager) flush(more ...folder) error {
 	open := s.take()
 	return cmp.Or(s.syncAll(slices.Concat(open, more)), closeAll(open))
 }
+
+// abandon closes what an error left unsynced.
+func (s *stager) abandon() { _ = closeAll(s.take()) }
 
 func (s *stager) take() []folder {
 	s.mutex.Lock()

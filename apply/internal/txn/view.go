@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fixup/internal/patch"
-	"fixup/internal/sys/lists"
 	"fixup/internal/sys/parallel"
 )
 
@@ -22,6 +21,8 @@ type View struct {
 	// disk holds what was read. mutex guards it during [View.Preload].
 	disk  map[string]found
 	mutex sync.Mutex
+	// preloaded has the paths that some call of [View.Preload] has taken.
+	preloaded sync.Map
 	// whole holds the folders that were read with all their content.
 	whole map[string]*Node
 	// pending holds the changes. None of its paths lies under another. last marks those of [View.SetLast].
@@ -75,11 +76,12 @@ func (v *View) onDisk(path string, how depth) (found, error) {
 	return was, nil
 }
 
-// Preload reads files side by side, ahead of their use.
+// Preload reads files side by side, ahead of their use. Several calls of it, but of nothing else, may run at once.
 func (v *View) Preload(paths []string) {
-	paths = lists.Distinct(paths)
 	parallel.Each(len(paths), parallel.Processors(), func(i int) {
-		_, _ = v.onDisk(paths[i], shallow) // whoever needs the file gets the error
+		if _, taken := v.preloaded.LoadOrStore(paths[i], true); !taken {
+			_, _ = v.onDisk(paths[i], shallow) // whoever needs the file gets the error
+		}
 	})
 }
 

@@ -69,9 +69,17 @@ func (w writer) sync(f folder) error {
 	})
 }
 
-// syncAll syncs side by side, so that the disk can take the writes together.
+// syncAll syncs side by side, so that the disk can take the writes together. The first goes alone:
+// it empties the disk's cache of all that was written, which the others would only queue behind.
 func (w writer) syncAll(all []folder) error {
-	return parallel.Do(len(all), parallel.Waiters, func(i int) error { return w.sync(all[i]) })
+	if len(all) == 0 {
+		return nil
+	}
+	if err := w.sync(all[0]); err != nil {
+		return err
+	}
+	rest := all[1:]
+	return parallel.Do(len(rest), parallel.Waiters, func(i int) error { return w.sync(rest[i]) })
 }
 
 func (w writer) removeAll(at entry) error {
