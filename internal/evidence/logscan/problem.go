@@ -11,6 +11,7 @@ import (
 	"fixup/internal/evidence/problem"
 	"fixup/internal/sys/lazy"
 	"fixup/internal/sys/lists"
+	"fixup/internal/sys/parallel"
 )
 
 // Problem is a failure near the end of a log that is no bug of the compiler's.
@@ -49,6 +50,8 @@ var problemRules = sync.OnceValue(func() []problemRule {
 			rules = append(rules, problemRule{entry, patterns.get(sign), lazy.Regexp(sign), ofWarnings})
 		}
 	}
+	// Every sign's words are needed at once, and finding them is most of the work.
+	parallel.Each(len(rules), parallel.Processors(), func(i int) { rules[i].words.spellings() })
 	return rules
 })
 

@@ -13,6 +13,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"fixup/internal/sys/lazy"
+	"fixup/internal/sys/parallel"
 )
 
 //go:embed catalogue/*.toml catalogue/*.tsv
@@ -78,12 +79,14 @@ func (c *condition) UnmarshalText(text []byte) error {
 
 // Entries returns the problems, in the order in which to try them on a message.
 var Entries = sync.OnceValue(func() []*Entry {
-	var entries []*Entry
-	for _, name := range files() {
+	names := files()
+	inFile := make([][]*Entry, len(names))
+	parallel.Each(len(names), parallel.Processors(), func(i int) {
 		var file struct{ Problem []*Entry }
-		decode(name, &file)
-		entries = append(entries, file.Problem...)
-	}
+		decode(names[i], &file)
+		inFile[i] = file.Problem
+	})
+	entries := slices.Concat(inFile...)
 	for _, entry := range entries {
 		for _, narrower := range entry.Cases {
 			narrower.inherit(entry)
