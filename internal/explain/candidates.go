@@ -37,7 +37,7 @@ func Candidates(table *fixes.Table, clues Clues) []Candidate {
 	if clues.Crash.Generic() {
 		return nil
 	}
-	return rank(table.Bugs(), clues)
+	return rank(table.Mentioning(clues.Crash.Function), clues)
 }
 
 // fit is how well a bug fits a crash. In each field, less is better; earlier fields weigh more.

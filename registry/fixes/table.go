@@ -29,16 +29,23 @@ type Table struct {
 var Embedded = sync.OnceValue(func() *Table { return newTable(embeddedBugs, embeddedCounts) })
 
 func newTable(bugs, counts string) *Table {
-	parseAll := func() []*Bug {
-		var all []*Bug
-		for row := range strings.Lines(bugs) {
-			if bug, ok := parseBug(row); ok {
-				all = append(all, bug)
-			}
+	table := &Table{bugs: bugs, counts: counts}
+	table.Bugs = sync.OnceValue(func() []*Bug { return table.Mentioning("") })
+	return table
+}
+
+// Mentioning returns, by number, the bugs whose rows hold some text, such as the name of a function that crashes.
+func (t *Table) Mentioning(text string) []*Bug {
+	var found []*Bug
+	for row := range strings.Lines(t.bugs) {
+		if !strings.Contains(row, text) {
+			continue
 		}
-		return all
+		if bug, ok := parseBug(row); ok {
+			found = append(found, bug)
+		}
 	}
-	return &Table{bugs: bugs, counts: counts, Bugs: sync.OnceValue(parseAll)}
+	return found
 }
 
 // Lookup returns a bug that the caller may change.
