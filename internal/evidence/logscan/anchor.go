@@ -139,7 +139,8 @@ type pricedAnchor struct {
 
 // choose picks the cheapest two anchors that lie apart, so that a wrapped line leaves one of them whole.
 func (c *anchorChooser) choose(fragments ...string) []anchor {
-	options := c.affordable(fragments)
+	var room [128]pricedAnchor // enough for most leads, which then allocate nothing
+	options := c.affordable(room[:0], fragments)
 	if len(options) == 0 {
 		return nil
 	}
@@ -167,20 +168,18 @@ func (c *anchorChooser) choose(fragments ...string) []anchor {
 	return best
 }
 
-// affordable lists the fragments' anchors in order, without the costly ones unless there are no others.
-func (c *anchorChooser) affordable(fragments []string) []pricedAnchor {
-	length := 0
+// affordable fills options with the fragments' anchors in order, without the costly ones unless there are no others.
+func (c *anchorChooser) affordable(options []pricedAnchor, fragments []string) []pricedAnchor {
 	for _, fragment := range fragments {
-		length += len(fragment)
-	}
-	options := make([]pricedAnchor, 0, length)
-	for _, fragment := range fragments {
-		// latest has the costs of the last few grams, which together make an anchor.
+		// latest has the costs of the last few grams, which together make an anchor, and cost is their sum.
 		var latest [stride]int32
+		var cost int32
 		for at := 0; at+gramLength <= len(fragment); at++ {
-			latest = [stride]int32{latest[1], latest[2], c[gramOf(fragment[at:]).hash()]}
+			cost -= latest[at%stride]
+			latest[at%stride] = c[gramOf(fragment[at:]).hash()]
+			cost += latest[at%stride]
 			if start := at + gramLength - anchorLength; start >= 0 {
-				options = append(options, pricedAnchor{anchor{fragment, start}, latest[0] + latest[1] + latest[2]})
+				options = append(options, pricedAnchor{anchor{fragment, start}, cost})
 			}
 		}
 	}

@@ -139,10 +139,10 @@ var (
 )
 
 // crashText is what the compiler printed of the crash that a passage announces, as it would be with no log tool.
-func (p *page) crashText(announcement *passage) string {
+func (p *page) crashText(announcement *passage, anyCrash *pattern) string {
 	var lines []string
 	for line := range p.walk(announcement.first(), backwards, preambleReach) {
-		if _, isCrash := crash.Parse(line.text); isCrash || crashPostscript().MatchString(line.text) {
+		if announcesCrash(line, anyCrash) || crashPostscript().MatchString(line.text) {
 			break
 		}
 		lines = append(lines, line.text)
@@ -156,6 +156,14 @@ func (p *page) crashText(announcement *passage) string {
 		lines = append(lines, line.text)
 	}
 	return strings.Join(lines, "\n")
+}
+
+func announcesCrash(at line, anyCrash *pattern) bool {
+	if !anyCrash.hasWordsIn(at.text) {
+		return false
+	}
+	_, found := crash.Parse(at.text)
+	return found
 }
 
 // CrashShownBy describes the crash of which one of the log's [Result.Problems] is a remnant.

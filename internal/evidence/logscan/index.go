@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"math/bits"
+	"slices"
 )
 
 // The index hashes a gram of a few bytes at every stride, so it is sure to meet a whole one inside any anchor.
@@ -45,7 +46,9 @@ func (g gram) mark() uint8 { return 1<<(g>>(64-hashBits-3)&7) | 1<<(g>>(64-hashB
 type index struct {
 	// For each gram that has postings, filter is 1 at its hash, and marks has its mark there.
 	filter, marks [1 << hashBits]uint8
-	postings      map[gram][]posting
+	// latest has the number of each gram's last posting, which links to the one before. Number 0 is none.
+	latest   map[gram]int32
+	postings []posting
 	// rules are those that start with each lead.
 	rules map[*pattern][]*rule
 	// unanchored rules must be tried on every line.
@@ -55,14 +58,20 @@ type index struct {
 // posting says that a gram is at some offset in an anchor of a lead.
 type posting struct {
 	anchor
-	offset int
-	lead   *pattern
+	lead    *pattern
+	offset  int
+	earlier int32
 	// onlyErrors marks a lead that cannot match a warning.
 	onlyErrors bool
 }
 
 func newIndex(rules []*rule) *index {
-	x := &index{postings: make(map[gram][]posting, 2*stride*len(rules)), rules: make(map[*pattern][]*rule, len(rules))}
+	const usualPostings = 2 * stride // for each rule
+	x := &index{
+		latest:   make(map[gram]int32, usualPostings*len(rules)),
+		postings: make([]posting, 1, 1+usualPostings*len(rules)),
+		rules:    make(map[*pattern][]*rule, len(rules)),
+	}
 	var leads []*pattern
 	for _, rule := range rules {
 		if x.rules[rule.lead] == nil {
@@ -86,9 +95,21 @@ func (x *index) add(lead *pattern, anchor anchor) {
 	onlyErrors := lead.matchesOnlyErrors()
 	for offset := range stride {
 		gram := gramOf(anchor.text()[offset:])
-		x.postings[gram] = append(x.postings[gram], posting{anchor, offset, lead, onlyErrors})
+		x.postings = append(x.postings, posting{anchor, lead, offset, x.latest[gram], onlyErrors})
+		x.latest[gram] = int32(len(x.postings) - 1)
 		x.filter[gram.hash()] = 1
 		x.marks[gram.hash()] |= gram.mark()
+	}
+}
+
+// postingsOf yields a gram's postings, the latest first.
+func (x *index) postingsOf(g gram) iter.Seq[*posting] {
+	return func(yield func(*posting) bool) {
+		for number := x.latest[g]; number != 0; number = x.postings[number].earlier {
+			if !yield(&x.postings[number]) {
+				return
+			}
+		}
 	}
 }
 
@@ -113,9 +134,7 @@ func (x *index) search(p *page) []int {
 // anchorAt reports whether some anchor stands round a gram, and whether all such are of leads that need an error.
 // In a warning, those are passed over.
 func (x *index) anchorAt(data []byte, at int, inWarning bool) (found, onlyErrors bool) {
-	postings := x.postings[gramOf(data[at:])]
-	for i := range postings {
-		posting := &postings[i]
+	for posting := range x.postingsOf(gramOf(data[at:])) {
 		switch {
 		case posting.onlyErrors && (found || inWarning), !posting.standsAt(data, at-posting.offset):
 		case posting.onlyErrors:
@@ -187,9 +206,9 @@ func (x *index) candidates(p *page, places []int) iter.Seq2[*rule, int] {
 
 func (x *index) rulesAt(data []byte, at int) []*rule {
 	var rules []*rule
-	for _, posting := range x.postings[gramOf(data[at:])] {
+	for posting := range x.postingsOf(gramOf(data[at:])) {
 		if posting.standsAt(data, at-posting.offset) {
-			rules = append(rules, x.rules[posting.lead]...)
+			rules = slices.Concat(x.rules[posting.lead], rules)
 		}
 	}
 	return rules

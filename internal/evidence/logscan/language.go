@@ -66,6 +66,17 @@ var translator = sync.OnceValue(func() *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 })
 
+// translatedWords are those that a line can have in translation, though not as it stands in the log.
+var translatedWords = sync.OnceValue(func() map[string]bool {
+	words := map[string]bool{}
+	for english := range translations() {
+		for word := range strings.FieldsSeq(english) {
+			words[word] = true
+		}
+	}
+	return words
+})
+
 // translations is the phrasebook without its colons, as fragments are.
 var translations = sync.OnceValue(func() map[string][]string {
 	bare := map[string][]string{}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"fixup/internal/sys/ansi"
 )
 
 // pattern is one regular expression of a rule. Most are never needed, so each part is made at its first use.
@@ -112,7 +114,7 @@ func (p *pattern) hasWordsIn(text string) bool {
 
 // mayMatch rules out, without cleaning anything, most lines that merely share an anchor with the pattern.
 func (p *pattern) mayMatch(in *page, start, end int) bool {
-	raw := in.surroundings(start, end)
+	raw := ansi.Strip(in.surroundings(start, end))
 	return slices.ContainsFunc(p.spellings(), func(s spelling) bool { return s.mayBeIn(raw) })
 }
 
@@ -133,8 +135,6 @@ const (
 	// maxSpellings and shortestChoice keep alternatives such as (8|16|32) from multiplying.
 	maxSpellings   = 32
 	shortestChoice = 6
-	// longWord is the length from which half a word still tells something.
-	longWord = 6
 )
 
 func spellingsOf(tree *syntax.Regexp) []spelling {
@@ -199,18 +199,32 @@ func (s spelling) isIn(text string) bool {
 	return true
 }
 
-// mayBeIn is a generous isIn for raw text. Wrapping leaves one half of a word whole, but a locale may translate it.
+// mayBeIn is a generous isIn for text that has lost only its colour codes: a word may be wrapped, or translated.
 func (s spelling) mayBeIn(raw []byte) bool {
+	isBreak := func(r rune) bool { return r == ' ' || r == ':' }
 	for _, fragment := range s.fragments {
-		if translations()[strings.TrimSuffix(fragment, ":")] != nil {
-			continue
-		}
-		for word := range strings.FieldsSeq(fragment) {
-			front, back := []byte(word[:len(word)/2]), []byte(word[len(word)/2:])
-			if len(word) >= longWord && !bytes.Contains(raw, front) && !bytes.Contains(raw, back) {
+		for word := range strings.FieldsFuncSeq(fragment, isBreak) {
+			if !bytes.Contains(raw, []byte(word)) && !translatedWords()[word] && !mayBeWrappedIn(raw, []byte(word)) {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+// mayBeWrappedIn reports whether a line ends with the start of a word, and the word goes on somewhere below.
+func mayBeWrappedIn(raw, word []byte) bool {
+	// A long word can be broken twice, but not within this many bytes.
+	const sample = 8
+	for line := range bytes.Lines(raw) {
+		raw = raw[len(line):]
+		line = bytes.TrimRight(line, " \t\r\n")
+		for cut := 1; cut < len(word); cut++ {
+			rest := word[cut:min(cut+sample, len(word))]
+			if bytes.HasSuffix(line, word[:cut]) && bytes.Contains(raw, rest) {
+				return true
+			}
+		}
+	}
+	return false
 }

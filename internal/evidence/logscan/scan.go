@@ -93,7 +93,7 @@ func (s *scan) count(rule *rule, p *page, passages []*passage) {
 		s.result.Shortages[rule.shortage].Count++
 		s.crashes.explain(p, p.companion(s.anyCrash, lead))
 	case crashRule:
-		s.crashes.add(p, passages[len(passages)-1])
+		s.crashes.add(p, passages[len(passages)-1], s.anyCrash)
 	case configureRule:
 		s.result.ConfigureFailed = true
 	}
@@ -162,7 +162,7 @@ type openCrash struct {
 	explained bool
 }
 
-func (t *crashTally) add(p *page, lead *passage) {
+func (t *crashTally) add(p *page, lead *passage, anyCrash *pattern) {
 	place := p.offset + int64(lead.first().start)
 	if _, seen := t.pending[place]; seen {
 		return
@@ -170,7 +170,7 @@ func (t *crashTally) add(p *page, lead *passage) {
 	text := lead.text()
 	failure := Failure{Lines: p.quote(lead)}
 	if t.read < maxCrashesRead {
-		text = p.crashText(lead)
+		text = p.crashText(lead, anyCrash)
 		failure = p.failure(lead)
 		t.read++
 	}
