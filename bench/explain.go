@@ -44,14 +44,21 @@ func benchExplain(l lab) error {
 		if err := writeLog(filepath.Join(l.dir, "build.log"), in.size, in.next); err != nil {
 			return err
 		}
-		ways := [][2]string{{"from a file", `exec "$@" build.log`}, {"from a pipe", `cat build.log | "$@" -`}}
+		ways := []struct {
+			title, script string
+			goal          float64
+		}{
+			{"from a file", `exec "$@" build.log`, in.goal},
+			{"from a pipe", `cat build.log | "$@" -`, 0},
+		}
 		for _, way := range ways {
-			through := func(argv ...string) []string { return append([]string{"sh", "-c", way[1], "sh"}, argv...) }
+			through := func(argv ...string) []string { return append([]string{"sh", "-c", way.script, "sh"}, argv...) }
 			fixup := contender{name: "fixup explain", dir: l.dir, status: 1, argv: through(l.fixup, "explain")}
-			rg := contender{name: "rg --no-unicode", dir: l.dir, goal: in.goal}
+			rg := contender{name: "rg --no-unicode", dir: l.dir, goal: way.goal}
 			rg.argv = through("rg", "--no-unicode", "-n", "-f", "signatures")
-			title := "explain: " + in.title + ", " + way[0]
-			if _, err := (contest{title, 5, []contender{fixup, rg}}).run(); err != nil {
+			onlyRead := contender{name: "wc -l, which only reads it", dir: l.dir, argv: through("wc", "-l")}
+			title := "explain: " + in.title + ", " + way.title
+			if _, err := (contest{title, 5, []contender{fixup, rg, onlyRead}}).run(); err != nil {
 				return err
 			}
 			peak, err := fixup.peakMegabytes()

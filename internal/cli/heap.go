@@ -15,8 +15,10 @@ func putOffCollecting() {
 }
 
 // useHugePages puts the next megabytes of the heap in huge pages, where Linux gives them only on request.
-// A series otherwise spends a sixth of its processor time in page faults. The runtime has no setting for this.
+// Page faults otherwise take a sixth of the time of a series, or more. The runtime has no setting for this.
 func useHugePages() {
+	usual := debug.SetGCPercent(-1)
+	defer debug.SetGCPercent(usual)
 	room := make([]byte, 24<<20)
 	_ = unix.Madvise(room, unix.MADV_HUGEPAGE) // without them it is only slower
 	runtime.GC()                               // frees the room, and its pages keep the advice
