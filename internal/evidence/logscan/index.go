@@ -46,8 +46,8 @@ func (g gram) mark() uint8 { return 1<<(g>>(64-hashBits-3)&7) | 1<<(g>>(64-hashB
 type index struct {
 	// For each gram that has postings, filter is 1 at its hash, and marks has its mark there.
 	filter, marks [1 << hashBits]uint8
-	// latest has the number of each gram's last posting, which links to the one before. Number 0 is none.
-	latest   map[gram]int32
+	// latest has the number of the last posting with each hash, which links to the one before. Number 0 is none.
+	latest   [1 << hashBits]int32
 	postings []posting
 	// rules are those that start with each lead.
 	rules map[*pattern][]*rule
@@ -57,6 +57,7 @@ type index struct {
 
 // posting says that a gram is at some offset in an anchor of a lead.
 type posting struct {
+	gram gram
 	anchor
 	lead    *pattern
 	offset  int
@@ -68,7 +69,6 @@ type posting struct {
 func newIndex(rules []*rule) *index {
 	const usualPostings = 2 * stride // for each rule
 	x := &index{
-		latest:   make(map[gram]int32, usualPostings*len(rules)),
 		postings: make([]posting, 1, 1+usualPostings*len(rules)),
 		rules:    make(map[*pattern][]*rule, len(rules)),
 	}
@@ -95,8 +95,8 @@ func (x *index) add(lead *pattern, anchor anchor) {
 	onlyErrors := lead.matchesOnlyErrors()
 	for offset := range stride {
 		gram := gramOf(anchor.text()[offset:])
-		x.postings = append(x.postings, posting{anchor, lead, offset, x.latest[gram], onlyErrors})
-		x.latest[gram] = int32(len(x.postings) - 1)
+		x.postings = append(x.postings, posting{gram, anchor, lead, offset, x.latest[gram.hash()], onlyErrors})
+		x.latest[gram.hash()] = int32(len(x.postings) - 1)
 		x.filter[gram.hash()] = 1
 		x.marks[gram.hash()] |= gram.mark()
 	}
@@ -105,8 +105,8 @@ func (x *index) add(lead *pattern, anchor anchor) {
 // postingsOf yields a gram's postings, the latest first.
 func (x *index) postingsOf(g gram) iter.Seq[*posting] {
 	return func(yield func(*posting) bool) {
-		for number := x.latest[g]; number != 0; number = x.postings[number].earlier {
-			if !yield(&x.postings[number]) {
+		for number := x.latest[g.hash()]; number != 0; number = x.postings[number].earlier {
+			if next := &x.postings[number]; next.gram == g && !yield(next) {
 				return
 			}
 		}
