@@ -104,6 +104,13 @@ func (w crashWords) byArea() (where string, cures []string) {
 			"Compile without -g, as CMake's Release build does; or keep it, with -O1.")
 	case crash.Vectoriser:
 		return "the vectoriser", flagFirst("Compile that file with " + w.noVectors + ", or else with -O1.")
+	case crash.Graphite:
+		return "Graphite", flagFirst(
+			"Drop -fgraphite-identity, -floop-nest-optimize and -floop-parallelize-all from the flags.")
+	case crash.FatBinary:
+		return "the file that holds all the GPUs' code, which may be too large", []string{
+			"Build for your own GPU alone: shorten the -gencode list, or CMAKE_CUDA_ARCHITECTURES.",
+			"Build without -G.", release}
 	case crash.Optimiser:
 		return "the optimiser", flagFirst(w.lessOptimisation())
 	case crash.BackEnd:
@@ -115,7 +122,7 @@ func (w crashWords) byArea() (where string, cures []string) {
 	case crash.LTO:
 		return "link-time optimisation", []string{
 			"Build from clean without it: drop -flto, -ipo or -dlto, or add -fno-lto.", release,
-			"Keep it, and link with -O1 and without " + w.risky("-g") + "."}
+			"Keep it, and link with " + cmp.Or(w.PassSwitch(), "-O1") + "; or without " + w.risky("-g") + "."}
 	case crash.Linker:
 		return "the link", []string{
 			"Link with another linker: -fuse-ld=bfd.", "Build from clean without -flto.", release}
@@ -140,14 +147,33 @@ func (w crashWords) otherRelease() string {
 }
 
 func (w crashWords) reword() string {
-	what := "the code that it stopped at"
-	if place := w.Place(); place != "" {
-		what = "the code at " + place
-		if w.Area() == crash.FrontEnd {
-			what = "the " + cmp.Or(w.Construct(), "code") + " at " + place
-		}
+	construct := ""
+	if w.Area() == crash.FrontEnd {
+		construct = w.Construct()
 	}
-	return "Reword " + what + ", as another release of the package may have; or leave that part out of the build."
+	what := "the " + cmp.Or(construct, "code") + " that it stopped at"
+	if place := w.Place(); place != "" {
+		what = "the " + cmp.Or(construct, "code") + " at " + place
+	}
+	return "Take a newer release or patch of the package, or reword " + what + ": " + w.plainerForm(construct) + "."
+}
+
+// plainerForm is how people most often write such code, to get it past a compiler.
+func (w crashWords) plainerForm(construct string) string {
+	switch {
+	case construct == "coroutine":
+		return "give each temporary in a co_await a variable of its own"
+	case construct == "lambda":
+		return "make it a named function, or spell out its types, its captures and this->"
+	case construct == "constant expression":
+		return "take constexpr off, or write the initialiser out in full"
+	case construct != "":
+		return "spell out auto, aliases and default arguments, or move the expression to a helper"
+	case w.IsFortran() || w.Area() == crash.FortranFrontEnd:
+		return "split the statement with temporaries, use loops for array expressions, and drop associate"
+	default:
+		return "split the statement or the function, write out its initialisers, or leave it out of the build"
+	}
 }
 
 func (w crashWords) lessOptimisation() string {

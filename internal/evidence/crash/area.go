@@ -29,11 +29,15 @@ const (
 	DebugInfo       Area = "debug-info"
 	Optimiser       Area = "optimiser"
 	Vectoriser      Area = "vectoriser"
+	// Graphite is GCC's optimiser of loop nests, which runs only on request.
+	Graphite Area = "graphite"
 	// BackEnd is the choice of instructions and registers for a CPU, and Device all code generation for a GPU.
 	BackEnd Area = "back-end"
 	Device  Area = "device"
-	LTO     Area = "lto"
-	Linker  Area = "linker"
+	// FatBinary is the host compiler's work on the source in which nvcc has put all the GPUs' code.
+	FatBinary Area = "fat-binary"
+	LTO       Area = "lto"
+	Linker    Area = "linker"
 	// Driver is the program that only runs the compiler's stages.
 	Driver Area = "driver"
 	// Unhandled is a signal that ended GCC before it could report it, as when its stack is full.
@@ -60,8 +64,7 @@ func (r Report) Area() Area {
 		return cmp.Or(assemblerAreas.firstIn(r.Output), Instruction)
 	}
 	area := cmp.Or(namedAreas.firstIn(r.names()), shownAreas.firstIn(r.Output))
-	source, _, _ := strings.Cut(r.Place(), ":")
-	if area == FrontEnd && registry.LanguageOf(source) == registry.Fortran {
+	if area == FrontEnd && r.IsFortran() {
 		return FortranFrontEnd
 	}
 	inLinker := hasAny(r.Output, "linker command failed|ld.lld+|ld.lld(|arguments: ld.lld")
@@ -74,6 +77,12 @@ func (r Report) Area() Area {
 		return cmp.Or(area, Signal)
 	}
 	return area
+}
+
+// IsFortran reports whether the source at which the compiler crashed is known to be Fortran.
+func (r Report) IsFortran() bool {
+	source, _, _ := strings.Cut(r.Place(), ":")
+	return registry.LanguageOf(source) == registry.Fortran
 }
 
 // IsFault reports whether the compiler touched memory that was not its own, which faulty memory also makes it do.
@@ -102,6 +111,7 @@ var (
 	namedAreas = phrases[Area]{
 		{Unhandled, "signal terminated program|(program cc1|(program f951"},
 		{DebugInfo, "dwarf2|Dwarf|DWARF|var-tracking|vartrack|DebugInfo|debug entries|gen_type_die|dbxout"},
+		{Graphite, "graphite|sese.c|isl_"},
 		{LTO, "lto1|lto_|lto-|ltrans|llvm::lto|N4llvm3lto|multi-file optimization"},
 		{OpenMP, " omp-|/omp-|_omp_|omplower|ompexp| omp_|openmp.c|OpenMP|oacc|OpenACC|VPOParopt"},
 		{Sanitizer, " asan|asan_|ubsan| tsan|sanopt|Sanitizer"},
@@ -115,7 +125,7 @@ var (
 		{BackEnd, "pass: reload|pass: ira|pass: vregs|pass: final|pass: split|lra-|lra.c|ira.c|reload1.c|recog.c|" +
 			" config/|final.c|_insn|spill|reloads|Cannot select|SelectionDAG|Instruction Selection|RegAlloc|" +
 			"Register Allocator|out of registers|error in backend"},
-		{Optimiser, "GIMPLE pass|RTL pass|IPA pass|tree-ssa|tree-inline|tree-cfg|tree-sra| ipa-|graphite|sched|" +
+		{Optimiser, "GIMPLE pass|RTL pass|IPA pass|tree-ssa|tree-inline|tree-cfg|tree-sra| ipa-|sched|" +
 			"cfgrtl|cfglayout|cfgloop|verify_ssa|verify_flow|SSA corruption|execute_one_pass|PassManager|" +
 			"EmitBackendOutput"},
 		{FortranFrontEnd, "fortran/|gfc_|f951|Fortran::|N7Fortran|/fort1|/flang1|/pgf901|Internal Error at (1)"},
@@ -125,6 +135,7 @@ var (
 	}
 	shownAreas = phrases[Area]{
 		{Unimplemented, "not yet implemented"},
+		{FatBinary, ".fatbin.c:"},
 		{Driver, "Error in `gcc'|Error in `cc'|Error in `g++'|Error in `c++'"},
 		{DebugInfo, "debug entries"},
 		{LTO, "multi-file optimization|lto-wrapper: fatal"},

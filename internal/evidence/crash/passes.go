@@ -39,6 +39,7 @@ ivopts -fivopts
 store-merging -fstore-merging
 icf -fipa-icf
 modref -fipa-modref
+pta -fipa-pta
 dom -ftree-dominator-opts
 evrp -ftree-vrp
 esra -ftree-sra
