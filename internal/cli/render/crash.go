@@ -38,6 +38,9 @@ func crashAdvice(report crash.Report) (says string, cures []string) {
 	if where != "" {
 		says += " It seems to be in " + where + "."
 	}
+	if strings.Contains(report.Line, "Illegal instruction") {
+		says += " If every file fails so, the compiler was built for a newer CPU: try another node."
+	}
 	if report.IsFault() && report.Area() != crash.Unhandled {
 		says += " Build once more first: if the crash moves or goes, suspect the machine's memory."
 	}
@@ -50,17 +53,18 @@ type vendor struct {
 }
 
 func vendorOf(tool crash.Tool) vendor {
+	const orGCC = "another compiler, such as GCC"
 	switch tool {
 	case crash.GCC:
 		return vendor{"GCC", "GCC", "another compiler", "-fno-tree-vectorize"}
 	case crash.LLVM:
-		return vendor{"A compiler that is built on LLVM", "this compiler", "GCC", "-fno-vectorize -fno-slp-vectorize"}
+		return vendor{"A compiler that is built on LLVM", "this compiler", orGCC, "-fno-vectorize -fno-slp-vectorize"}
 	case crash.Intel:
-		return vendor{"Intel's compiler", "Intel's compiler", "GCC", "-no-vec"}
+		return vendor{"Intel's compiler", "Intel's compiler", orGCC, "-no-vec"}
 	case crash.PGI:
-		return vendor{"NVHPC or classic Flang", "this compiler", "GCC", "-Mnovect"}
+		return vendor{"NVHPC or classic Flang", "this compiler", orGCC, "-Mnovect"}
 	case crash.Cray:
-		return vendor{"Cray's compiler", "CCE", "GCC", "-hvector0"}
+		return vendor{"Cray's compiler", "CCE", orGCC, "-hvector0"}
 	case crash.NVCC:
 		return vendor{"A stage of CUDA's nvcc", "CUDA", "another host compiler", "the vectoriser off"}
 	default:
@@ -118,7 +122,7 @@ func (w crashWords) byArea() (where string, cures []string) {
 			"Compile that file at another -O level, or with another -march or other -m options.", reword}
 	case crash.Device:
 		return "code generation for the GPU", []string{release,
-			"Compile for your own GPU alone, without -G, -g or -lineinfo, or at -O1 or -O2.", reword}
+			"Compile for your own GPU alone, without -G, -g, -lineinfo or run-time checks, or at -O1 or -O2.", reword}
 	case crash.LTO:
 		return "link-time optimisation", []string{
 			"Build from clean without it: drop -flto, -ipo or -dlto, or add -fno-lto.", release,
@@ -188,7 +192,7 @@ func (w crashWords) lessOptimisation() string {
 	case w.Maker() == crash.Intel && strings.Contains(w.Line, "internal error"):
 		flags = "-no-ip, or else with " + flags // icc and icpc word it so, and not ifort or ifx
 	}
-	usual := "-g, OpenMP or OpenACC"
+	usual := "-g, OpenMP, OpenACC, or -march and other -m options"
 	switch {
 	case w.Maker() == crash.NVCC:
 		usual = "-G or -lineinfo"
@@ -237,6 +241,6 @@ func assemblerAdvice(area crash.Area) (says string, cures []string) {
 			binutils,
 			"Give an -march that the assembler knows and the code needs, or switch off the package's code for that " +
 				"instruction set.",
-			"Update the package, or use another release of the compiler."}
+			"Update the package; or use another release of the compiler, or an older one of binutils."}
 	}
 }

@@ -20,6 +20,8 @@ func TestTheCuresOfACrashAreRankedByWhereItHappened(t *testing.T) {
 		gcc + "in f, at graphite-poly.c:1":                                {"-fgraphite-identity", "release", "reword"},
 		"k.fatbin.c:9: internal compiler error: Aborted":                  {"your own GPU", "-G", "release"},
 		"m.f90:9:1: internal compiler error: in f, at fortran/trans.cc:1": {"release", "associate", ".mod"},
+		"m.cppm:2:8: internal compiler error: Aborted":                    {"C++ modules", "release", "reword"},
+		gcc + "Aborted\nlto-wrapper: g++ returned 1 exit status":          {"-fno-lto", "release", "-O1"},
 		gcc + "in f, at dwarf2out.cc:1":                                   {"without -g", "release", "reword"},
 		"g++: internal compiler error: Bus error (program cc1)":           {"ulimit -s", "QEMU", "release"},
 		"a.cpp(3) (col. 1): internal error: 0101_22":                      {"Intel's", "-no-ip", "a.cpp:3"},

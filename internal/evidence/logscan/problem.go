@@ -153,7 +153,10 @@ func problemAt(lines []line, at int, rules []problemRule) (*Problem, []line) {
 	message := messageAt(lines[at:])
 	text := plainQuotes(strings.Join(textsOf(message), " "))
 	// CMake starts with dashes what it only remarks on.
-	if sourceQuote().MatchString(text) || strings.HasPrefix(text, "-- ") {
+	isRemark := strings.HasPrefix(text, "-- ")
+	// The "error" in a command's options is none.
+	isCommand := strings.Contains(text, " -Werror") && !strings.Contains(text, ": ")
+	if isRemark || isCommand || sourceQuote().MatchString(text) {
 		return nil, nil
 	}
 	isWarning := containsAny(text, warningWord, "WARNING", "warning #", "remark #", "CMake Warning") &&

@@ -1,6 +1,7 @@
 package logscan
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -101,6 +102,7 @@ func TestOnlyTheMostTellingProblemsAreGiven(t *testing.T) {
 		"a test's source":          {"conftest.c:1:10: fatal error: none.h: No such file or directory", ""},
 		"a warning":                {"a.c:1:1: warning: only available with '-std=c++20'", ""},
 		"quoted source":            {"    3 | puts(\"undefined reference to 'f'\");", ""},
+		"a command's options":      {"gcc -Werror=undeclared-selector -c a.m", ""},
 		"a healthy build":          {"gcc -Werror=format -c error.c\n-- Looking for x - not found", ""},
 	} {
 		if got := problemsIn(t, c.log); got != c.want {
@@ -131,3 +133,19 @@ func TestAProblemKeepsItsLineNumberInALongLog(t *testing.T) {
 }
 
 const otherWarning = "c.c:3:1: warning: unused variable 'n' [-Wunused-variable]\n"
+
+func TestAPackagesNameInAPathNamesNoCause(t *testing.T) {
+	const packages = "OpenMPI OpenMP OpenACC CUDA Python Boost GCCcore LLVM binutils CMake Autoconf libtool LTO plugin"
+	for _, form := range []string{
+		"a.c:3:1: error: odd thing in /apps/%s/1.0/x.h",
+		"ld: error: odd thing in /apps/%s/1.0/lib/libx.so",
+		"make[2]: *** [src/%s/all] Error 1",
+	} {
+		want := problemsIn(t, fmt.Sprintf(form, "other"))
+		for name := range strings.FieldsSeq(packages) {
+			if got := problemsIn(t, fmt.Sprintf(form, name)); got != want {
+				t.Errorf("%s, with %s: got %q, want %q", form, name, got, want)
+			}
+		}
+	}
+}
