@@ -73,12 +73,9 @@ func (e *expander) expandAtFiles(words []string) ([]string, error) {
 // read returns the expanded arguments in a file, or ifAbsent if there is no such file.
 func (e *expander) read(name string, ifAbsent []string) ([]string, error) {
 	path := dirs.Under(e.dir, name)
-	if !dirs.IsFile(path) {
-		return ifAbsent, nil
-	}
 	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
+	if err != nil || !info.Mode().IsRegular() {
+		return ifAbsent, nil
 	}
 	e.files++
 	e.bytes += info.Size()

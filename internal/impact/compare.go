@@ -10,6 +10,7 @@ import (
 	"fixup/internal/fixed"
 	"fixup/internal/impact/code"
 	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/parallel"
 	"fixup/registry"
 )
@@ -133,7 +134,7 @@ func (p *project) fixesThatTouch(ctx context.Context, u *unit) []string {
 	if len(u.pair.fixes) < 2 {
 		return u.Fixes
 	}
-	suspects := slices.DeleteFunc(slices.Clone(u.pair.fixes), func(fix fixed.Fix) bool {
+	suspects := lists.Without(u.pair.fixes, func(fix fixed.Fix) bool {
 		flags := p.workaround(fix.Entry, u.Compiler)
 		if flags == nil {
 			return false

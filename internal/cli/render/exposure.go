@@ -12,6 +12,7 @@ import (
 	"fixup/internal/evidence/host"
 	"fixup/internal/impact/installed"
 	"fixup/internal/sys/dirs"
+	"fixup/internal/sys/lists"
 	"fixup/internal/sys/shell"
 	"fixup/registry"
 )
@@ -37,7 +38,7 @@ func (e Exposure) bugIDs() []registry.ID {
 }
 
 func (e Exposure) inState(state installed.State) []*installed.Install {
-	return slices.DeleteFunc(slices.Clone(e.Installs), func(i *installed.Install) bool { return i.State() != state })
+	return lists.Filter(e.Installs, func(i *installed.Install) bool { return i.State() == state })
 }
 
 // Exposure prints the clear installs, then the unknown and the exposed, and ends with how to rebuild those.

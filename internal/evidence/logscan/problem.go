@@ -193,8 +193,8 @@ const cmakeError = "CMake Error"
 
 var (
 	// After these, the rest of the message is on the next line.
-	heading = lazy.Regexp(`(?:error(?: #\d+)?:|\(\d+\):|\.so[\d.]*:|undefined(?: reference(?: to)?)?|Assembler messages:|` +
-		`: ERROR .*Column = \d+)$`)
+	heading = lazy.Regexp(`(?:error(?: #\d+)?:|\(\d+\):|\.so[\d.]*:|undefined(?: reference(?: to)?)?|` +
+		`Assembler messages:|: ERROR .*Column = \d+)$`)
 	endOfCMake = lazy.Regexp(`^(?:CMake (?:Error|Warning|Deprecation)|Call Stack|-- )|error:`)
 )
 
