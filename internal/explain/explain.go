@@ -65,7 +65,7 @@ func Run(ctx context.Context, checker *check.Checker, request Request) (*Report,
 		}
 	}
 	report := &Report{Entries: len(known.Entries)}
-	logs := report.read(ctx, logscan.New(known.Entries), request)
+	logs := report.read(ctx, logscan.NewCached(known.Entries, checker.Finder.Cache), request)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

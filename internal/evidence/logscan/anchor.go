@@ -2,9 +2,12 @@ package logscan
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"fmt"
 	"math"
 	"slices"
 
+	"fixup/internal/sys/cache"
 	"fixup/internal/sys/parallel"
 )
 
@@ -12,14 +15,14 @@ const anchorLength = 7
 
 // anchor is a piece of plain text that is searched for, inside the fragment that must stand round it.
 type anchor struct {
-	fragment string
-	at       int
+	Fragment string
+	At       int
 }
 
-func (a anchor) text() string { return a.fragment[a.at : a.at+anchorLength] }
+func (a anchor) text() string { return a.Fragment[a.At : a.At+anchorLength] }
 
 func (a anchor) overlaps(b anchor) bool {
-	return max(a.at-b.at, b.at-a.at) < anchorLength && a.fragment == b.fragment
+	return max(a.At-b.At, b.At-a.At) < anchorLength && a.Fragment == b.Fragment
 }
 
 // standsAt reports whether the anchor starts at data[start], in its fragment:
@@ -28,16 +31,16 @@ func (a anchor) standsAt(data []byte, start int) bool {
 	if start < 0 || start+anchorLength > len(data) || string(data[start:start+anchorLength]) != a.text() {
 		return false
 	}
-	return a.fitsAfter(data, start-a.at) && a.fitsBefore(data, start-a.at)
+	return a.fitsAfter(data, start-a.At) && a.fitsBefore(data, start-a.At)
 }
 
 // fitsAfter compares the rest of a fragment that would start at data[origin].
 func (a anchor) fitsAfter(data []byte, origin int) bool {
-	for i := a.at + anchorLength; i < len(a.fragment) && origin+i < len(data); i++ {
+	for i := a.At + anchorLength; i < len(a.Fragment) && origin+i < len(data); i++ {
 		switch next := data[origin+i]; next {
-		case a.fragment[i]:
+		case a.Fragment[i]:
 		case ' ':
-			return a.fragment[i-1] == ' '
+			return a.Fragment[i-1] == ' '
 		default:
 			return next < ' ' || next == noBreakSpace[0]
 		}
@@ -46,8 +49,8 @@ func (a anchor) fitsAfter(data []byte, origin int) bool {
 }
 
 func (a anchor) fitsBefore(data []byte, origin int) bool {
-	for i := a.at - 1; i >= 0 && origin+i >= 0; i-- {
-		if at := origin + i; data[at] != a.fragment[i] {
+	for i := a.At - 1; i >= 0 && origin+i >= 0; i-- {
+		if at := origin + i; data[at] != a.Fragment[i] {
 			before := data[max(at-longestPrefix, 0) : at+1]
 			return data[at] == noBreakSpace[1] || mayPrecedeRest(before, data[at+1])
 		}
@@ -91,8 +94,33 @@ const (
 // anchorChooser picks anchors that are rare in logs and among the leads. It knows each gram's cost by its hash.
 type anchorChooser [1 << hashBits]int32
 
-// chooseAnchors returns each lead's anchors. With thousands of leads this is most of the time that a small log takes.
-func chooseAnchors(leads []*pattern) [][]anchor {
+// anchoring is all that the index needs to know of a lead.
+type anchoring struct {
+	// Anchors is nil for a lead that must be tried on every line.
+	Anchors []anchor
+	// OnlyErrors marks a lead that cannot match a warning.
+	OnlyErrors bool
+}
+
+// cachedAnchorings is chooseAnchors, which with thousands of leads is much of the time that a small log takes.
+func cachedAnchorings(results *cache.Cache, leads []*pattern) []anchoring {
+	if results == nil {
+		return chooseAnchors(leads)
+	}
+	sources := sha256.New()
+	for _, lead := range leads {
+		fmt.Fprint(sources, len(lead.source), ":", lead.source)
+	}
+	slot := cache.For[[]anchoring](results.InAnyEnvironment(), string(sources.Sum(nil)))
+	anchorings, known := slot.Get()
+	if !known {
+		anchorings = chooseAnchors(leads)
+		slot.Put(anchorings, nil)
+	}
+	return anchorings
+}
+
+func chooseAnchors(leads []*pattern) []anchoring {
 	parallel.Each(len(leads), parallel.Processors(), func(i int) { leads[i].spellings() })
 	c := &anchorChooser{}
 	c.charge(ordinary, ordinaryCost)
@@ -103,9 +131,11 @@ func chooseAnchors(leads []*pattern) [][]anchor {
 			}
 		}
 	}
-	anchors := make([][]anchor, len(leads))
-	parallel.Each(len(leads), parallel.Processors(), func(i int) { anchors[i] = c.forPattern(leads[i]) })
-	return anchors
+	anchorings := make([]anchoring, len(leads))
+	parallel.Each(len(leads), parallel.Processors(), func(i int) {
+		anchorings[i] = anchoring{c.forPattern(leads[i]), leads[i].matchesOnlyErrors()}
+	})
+	return anchorings
 }
 
 func (c *anchorChooser) charge(text string, cost int32) {
@@ -124,7 +154,7 @@ func (c *anchorChooser) forPattern(p *pattern) []anchor {
 		}
 		anchors = append(anchors, chosen...)
 		for _, anchor := range chosen {
-			for _, translation := range translations()[anchor.fragment] {
+			for _, translation := range translations()[anchor.Fragment] {
 				anchors = append(anchors, c.choose(translation)...)
 			}
 		}
@@ -162,7 +192,7 @@ func (c *anchorChooser) choose(fragments ...string) []anchor {
 	}
 	// Two fragments can be a line's width apart, so that both anchors are broken.
 	spare := options[0]
-	if best[0].fragment != best[1].fragment && spare.anchor != best[0] && spare.cost < ordinaryCost {
+	if best[0].Fragment != best[1].Fragment && spare.anchor != best[0] && spare.cost < ordinaryCost {
 		best = append(best, spare.anchor)
 	}
 	return best

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
+
+	"fixup/internal/sys/cache"
 )
 
 // The index hashes a gram of a few bytes at every stride, so it is sure to meet a whole one inside any anchor.
@@ -59,14 +61,13 @@ type index struct {
 type posting struct {
 	gram gram
 	anchor
-	lead    *pattern
-	offset  int
-	earlier int32
-	// onlyErrors marks a lead that cannot match a warning.
+	lead       *pattern
+	offset     int
+	earlier    int32
 	onlyErrors bool
 }
 
-func newIndex(rules []*rule) *index {
+func newIndex(rules []*rule, results *cache.Cache) *index {
 	const usualPostings = 2 * stride // for each rule
 	x := &index{
 		postings: make([]posting, 1, 1+usualPostings*len(rules)),
@@ -79,20 +80,19 @@ func newIndex(rules []*rule) *index {
 		}
 		x.rules[rule.lead] = append(x.rules[rule.lead], rule)
 	}
-	for i, anchors := range chooseAnchors(leads) {
+	for i, anchoring := range cachedAnchorings(results, leads) {
 		lead := leads[i]
-		if anchors == nil {
+		if anchoring.Anchors == nil {
 			x.unanchored = append(x.unanchored, x.rules[lead]...)
 		}
-		for _, anchor := range anchors {
-			x.add(lead, anchor)
+		for _, anchor := range anchoring.Anchors {
+			x.add(lead, anchor, anchoring.OnlyErrors)
 		}
 	}
 	return x
 }
 
-func (x *index) add(lead *pattern, anchor anchor) {
-	onlyErrors := lead.matchesOnlyErrors()
+func (x *index) add(lead *pattern, anchor anchor, onlyErrors bool) {
 	for offset := range stride {
 		gram := gramOf(anchor.text()[offset:])
 		x.postings = append(x.postings, posting{gram, anchor, lead, offset, x.latest[gram.hash()], onlyErrors})

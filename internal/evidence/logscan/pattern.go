@@ -13,6 +13,7 @@ import (
 
 // pattern is one regular expression of a rule. Most are never needed, so each part is made at its first use.
 type pattern struct {
+	source    string
 	spellings func() []spelling
 	regexp    func() *regexp.Regexp
 }
@@ -23,6 +24,7 @@ type patternSet map[string]*pattern
 func (set patternSet) get(source string) *pattern {
 	if set[source] == nil {
 		set[source] = &pattern{
+			source:    source,
 			spellings: sync.OnceValue(func() []spelling { return spellingsOf(parse(source)) }),
 			regexp: sync.OnceValue(func() *regexp.Regexp {
 				return regexp.MustCompile(loosen(parse(source)).String())

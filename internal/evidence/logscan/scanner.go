@@ -10,6 +10,7 @@ import (
 
 	"fixup/internal/compiler"
 	"fixup/internal/evidence/crash"
+	"fixup/internal/sys/cache"
 	"fixup/registry"
 	"fixup/registry/version"
 )
@@ -103,7 +104,10 @@ const (
 )
 
 // New prepares to look for the entries' signatures, which the registry has validated.
-func New(entries []*registry.Entry) *Scanner {
+func New(entries []*registry.Entry) *Scanner { return NewCached(entries, nil) }
+
+// NewCached is [New] for a whole registry. It keeps the slow part of its work in a cache, which may be nil.
+func NewCached(entries []*registry.Entry, results *cache.Cache) *Scanner {
 	var rules []*rule
 	patterns := patternSet{}
 	for _, entry := range entries {
@@ -134,7 +138,7 @@ func New(entries []*registry.Entry) *Scanner {
 		all := patterns.getAll(sources)
 		rules = append(rules, &rule{kind: crashRule, lead: all[0], companions: all[1:]})
 	}
-	return &Scanner{rules: rules, index: newIndex(rules), anyCrash: patterns.get(strings.Join(signs, "|"))}
+	return &Scanner{rules: rules, index: newIndex(rules, results), anyCrash: patterns.get(strings.Join(signs, "|"))}
 }
 
 // Bytes scans one compiler's output.

@@ -18,6 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
+	"fixup/internal/sys/cache"
 	"fixup/registry"
 )
 
@@ -306,4 +307,20 @@ func FuzzScanner(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestACachedIndexIsThatOfItsOwnSignatures(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	t.Setenv("FIXUP_NO_CACHE", "")
+	results := cache.Open("any")
+	if results == nil {
+		t.Fatal("there is no cache")
+	}
+	for _, message := range []string{"the first failure", "quite another fault", "the first failure"} {
+		entry := &registry.Entry{ID: "site", Signatures: []*registry.Signature{{All: []string{message}}}}
+		scanner := NewCached([]*registry.Entry{entry}, results)
+		if got := ids(scanner.Bytes([]byte("a.c:1:1: " + message + "\n"))); got != "site" {
+			t.Errorf("%s: got %q", message, got)
+		}
+	}
 }
