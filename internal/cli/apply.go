@@ -36,7 +36,6 @@ for that, the loaded $EBROOTGCCCORE. A PATCH of - is read from standard input.`,
 			if all && len(names) > 0 {
 				return hint.With(errors.New("--all takes no entry or patch"), "name the target with --to")
 			}
-			useHugePages()
 			putOffCollecting()
 			request := patches.named(command, names, a.stdin)
 			request.To = flags.to

@@ -30,7 +30,6 @@ a log is read, config.log and CMake's configure log among them. - is stdin.`,
 			if len(logs) == 0 {
 				logs = []string{explain.Stdin}
 			}
-			useHugePages()
 			putOffCollecting()
 			checker, err := a.checker(0)
 			if err != nil {

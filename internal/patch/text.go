@@ -151,26 +151,15 @@ func (t *text) walk(visit func(leaf *text)) {
 	}
 }
 
-// pieces returns the lines that are not removed. Leaves that lie side by side in memory make one piece.
+// pieces returns the lines that are not removed, a leaf at a time.
 func (t *text) pieces() [][]byte {
 	var pieces [][]byte
 	t.walk(func(leaf *text) {
-		last := len(pieces) - 1
-		switch {
-		case leaf.removed != 0 || len(leaf.data) == 0:
-		case last >= 0 && adjoins(pieces[last], leaf.data):
-			pieces[last] = pieces[last][:len(pieces[last])+len(leaf.data)]
-		default:
+		if leaf.removed == 0 {
 			pieces = append(pieces, leaf.data)
 		}
 	})
 	return pieces
-}
-
-// adjoins reports whether next starts where first ends, in one array.
-func adjoins(first, next []byte) bool {
-	rest := first[len(first):cap(first)]
-	return len(rest) >= len(next) && &rest[0] == &next[0]
 }
 
 // from yields the lines, each with its ending, from a number on.
