@@ -13,7 +13,8 @@ func causeAdvice(cause crash.Cause) (says, next string) {
 	switch cause {
 	case crash.IllegalInstruction:
 		return "Most likely the compiler, or a library of its such as GMP, was built for a newer CPU than this one.",
-			"Build on the kind of node that built the compiler, or install one that was built for this processor."
+			"Build on the kind of node that built the compiler, " +
+				"or use another compiler or release, built for this processor."
 	case crash.LTOMismatch:
 		return "An object or library seems to hold LTO bytecode from another build of GCC.",
 			"Clean the build, and rebuild every static library with the compiler that links. Or link with -fno-lto."
@@ -134,7 +135,7 @@ func (w crashWords) byArea() (where string, cures []string) {
 		return "the driver", []string{"Replace -march=native or -mcpu=native with the processor's name.", release}
 	case crash.Unhandled:
 		return "", []string{
-			"Run 'ulimit -s unlimited', and build again with fewer jobs or more memory.",
+			"Run 'ulimit -s unlimited', and build again with fewer jobs or more memory; or on a fresh node.",
 			"If the build runs under emulation, as Docker's for another processor do, update QEMU or build natively.",
 			release}
 	default:

@@ -124,7 +124,7 @@ var (
 			"gen compiler|spirv"},
 		{BackEnd, "pass: reload|pass: ira|pass: vregs|pass: final|pass: split|lra-|lra.c|ira.c|reload1.c|recog.c|" +
 			" config/|final.c|_insn|spill|reloads|Cannot select|SelectionDAG|Instruction Selection|RegAlloc|" +
-			"Register Allocator|out of registers|error in backend"},
+			"Register Allocator|reload insns|out of registers|error in backend"},
 		{Optimiser, "GIMPLE pass|RTL pass|IPA pass|tree-ssa|tree-inline|tree-cfg|tree-sra| ipa-|sched|" +
 			"cfgrtl|cfglayout|cfgloop|verify_ssa|verify_flow|SSA corruption|execute_one_pass|PassManager|" +
 			"EmitBackendOutput"},

@@ -14,6 +14,7 @@ const (
 	errorWord    = "error:"
 	warningWord  = "warning:"
 	noBreakSpace = "\u00a0"
+	wideColon    = "："
 )
 
 // severity is the word that starts a diagnostic, in translated text.
@@ -56,7 +57,7 @@ func phrasebook() map[string][]string {
 
 // translator puts a line's framing words into English.
 var translator = sync.OnceValue(func() *strings.Replacer {
-	pairs := []string{noBreakSpace, " "}
+	pairs := []string{noBreakSpace, " ", wideColon, ": "}
 	book := phrasebook()
 	for _, english := range slices.Sorted(maps.Keys(book)) {
 		for _, foreign := range book[english] {
@@ -83,7 +84,7 @@ var translations = sync.OnceValue(func() map[string][]string {
 	for english, phrases := range phrasebook() {
 		english = strings.TrimSuffix(english, ":")
 		for _, phrase := range phrases {
-			bare[english] = append(bare[english], strings.TrimRight(phrase, ":："))
+			bare[english] = append(bare[english], strings.TrimRight(phrase, ":"+wideColon))
 		}
 	}
 	return bare

@@ -310,7 +310,7 @@ func FuzzScanner(f *testing.F) {
 }
 
 func TestACachedIndexIsThatOfItsOwnSignatures(t *testing.T) {
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	t.Setenv("FIXUP_CACHE", t.TempDir())
 	t.Setenv("FIXUP_NO_CACHE", "")
 	results := cache.Open("any")
 	if results == nil {
