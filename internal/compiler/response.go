@@ -75,7 +75,7 @@ func (e *expander) read(name string, ifAbsent []string) ([]string, error) {
 	path := dirs.Under(e.dir, name)
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
-		return ifAbsent, nil
+		return ifAbsent, nil //nolint:nilerr // as for GCC, a name that leads to no file is an ordinary argument
 	}
 	e.files++
 	e.bytes += info.Size()

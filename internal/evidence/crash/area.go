@@ -122,7 +122,8 @@ var (
 		{Vectoriser, "pass: vect\n|pass: slp|vect_|tree-vect|ectoriz"},
 		{Device, "cicc|ptxas|nvlink|nvvm|NVVM|NVPTX|nvptx|AMDGPU|amdgcn|SGPR|VGPR|Device compiler|GFX|" +
 			"gen compiler|spirv"},
-		{BackEnd, "pass: reload|pass: ira|pass: vregs|pass: final|pass: shorten|pass: split|lra-|lra.c|ira.c|reload1.c|recog.c|" +
+		{BackEnd, "pass: reload|pass: ira|pass: vregs|pass: final|pass: shorten|pass: split|" +
+			"lra-|lra.c|ira.c|reload1.c|recog.c|" +
 			" config/|final.c|_insn|spill|reloads|Cannot select|SelectionDAG|Instruction Selection|RegAlloc|" +
 			"Register Allocator|reload insns|out of registers|error in backend"},
 		{Optimiser, "GIMPLE pass|RTL pass|IPA pass|tree-ssa|tree-inline|tree-cfg|tree-sra| ipa-|sched|" +

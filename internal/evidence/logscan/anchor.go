@@ -109,7 +109,7 @@ func cachedAnchorings(results *cache.Cache, leads []*pattern) []anchoring {
 	}
 	sources := sha256.New()
 	for _, lead := range leads {
-		fmt.Fprint(sources, len(lead.source), ":", lead.source)
+		sources.Write(fmt.Append(nil, len(lead.source), ":", lead.source))
 	}
 	slot := cache.For[[]anchoring](results.InAnyEnvironment(), string(sources.Sum(nil)))
 	anchorings, known := slot.Get()
