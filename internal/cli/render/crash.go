@@ -30,10 +30,12 @@ func causeAdvice(cause crash.Cause) (says, next string) {
 
 // crashAdvice says what crashed and where, and gives three cures, likeliest first.
 func crashAdvice(report crash.Report) (says string, cures []string) {
+	area := report.Area()
 	if report.Tool == crash.Assembler {
-		return assemblerAdvice(report.Area())
+		return assemblerAdvice(area)
 	}
-	words := crashWords{report, vendorOf(report.Maker())}
+	maker := report.Maker()
+	words := crashWords{report, vendorOf(maker), maker, area}
 	where, cures := words.byArea()
 	says = words.compiler + " crashed in a way that the registry does not know."
 	if where != "" {
@@ -42,7 +44,7 @@ func crashAdvice(report crash.Report) (says string, cures []string) {
 	if strings.Contains(report.Line, "Illegal instruction") {
 		says += " If every file fails so, the compiler was built for a newer CPU: try another node."
 	}
-	if report.IsFault() && report.Area() != crash.Unhandled {
+	if report.IsFault() && area != crash.Unhandled {
 		says += " Build once more first: if the crash moves or goes, suspect the machine's memory."
 	}
 	return says, cures
@@ -76,12 +78,14 @@ func vendorOf(tool crash.Tool) vendor {
 type crashWords struct {
 	crash.Report
 	vendor
+	maker crash.Tool
+	area  crash.Area
 }
 
 func (w crashWords) byArea() (where string, cures []string) {
 	release, reword := w.otherRelease(), w.reword()
 	flagFirst := func(cure string) []string { return []string{cure, release, reword} }
-	switch w.Area() {
+	switch w.area {
 	case crash.FrontEnd:
 		return "the front end, where less optimisation seldom helps", []string{release, reword,
 			"Compile with another -std, or switch off the feature or the tests that this file belongs to."}
@@ -145,36 +149,37 @@ func (w crashWords) byArea() (where string, cures []string) {
 
 func (w crashWords) otherRelease() string {
 	cure := "Use another release of " + w.releases + ": the newest, or the last one that built this code."
-	if w.Maker() == crash.GCC && strings.Contains(w.Output, ".cu:") {
+	if w.maker == crash.GCC && strings.Contains(w.Output, ".cu:") {
 		return cure + " Give it to nvcc with -ccbin."
 	}
 	return cure + " Or use " + w.rival + "."
 }
 
 func (w crashWords) reword() string {
-	construct := ""
-	if w.Area() == crash.FrontEnd {
+	var construct crash.Construct
+	if w.area == crash.FrontEnd {
 		construct = w.Construct()
 	}
-	what := "the " + cmp.Or(construct, "code") + " that it stopped at"
+	where := "that it stopped at"
 	if place := w.Place(); place != "" {
-		what = "the " + cmp.Or(construct, "code") + " at " + place
+		where = "at " + place
 	}
+	what := "the " + cmp.Or(string(construct), "code") + " " + where
 	return "Take a newer release or patch of the package, or reword " + what + ": " + w.plainerForm(construct) + "."
 }
 
 // plainerForm is how people most often write such code, to get it past a compiler.
-func (w crashWords) plainerForm(construct string) string {
+func (w crashWords) plainerForm(construct crash.Construct) string {
 	switch {
-	case construct == "coroutine":
+	case construct == crash.Coroutine:
 		return "give each temporary in a co_await a variable of its own"
-	case construct == "lambda":
+	case construct == crash.Lambda:
 		return "make it a named function, or spell out its types, its captures and this->"
-	case construct == "constant expression":
+	case construct == crash.ConstantExpression:
 		return "take constexpr off, or write the initialiser out in full"
 	case construct != "":
 		return "spell out auto, aliases and default arguments, or move the expression to a helper"
-	case w.IsFortran() || w.Area() == crash.FortranFrontEnd:
+	case w.IsFortran() || w.area == crash.FortranFrontEnd:
 		return "split the statement with temporaries, use loops for array expressions, and drop associate"
 	default:
 		return "split the statement or the function, write out its initialisers, or leave it out of the build"
@@ -188,16 +193,16 @@ func (w crashWords) lessOptimisation() string {
 		flags = "-O1 in place of -O0"
 	case w.PassSwitch() != "":
 		flags = w.PassSwitch() + ", or else with " + flags
-	case w.Maker() == crash.PGI:
+	case w.maker == crash.PGI:
 		flags = w.noVectors + ", or else with " + flags
-	case w.Maker() == crash.Intel && strings.Contains(w.Line, "internal error"):
+	case w.maker == crash.Intel && strings.Contains(w.Line, "internal error"):
 		flags = "-no-ip, or else with " + flags // icc and icpc word it so, and not ifort or ifx
 	}
 	usual := "-g, OpenMP, OpenACC, or -march and other -m options"
 	switch {
-	case w.Maker() == crash.NVCC:
+	case w.maker == crash.NVCC:
 		usual = "-G or -lineinfo"
-	case w.Area() == crash.Optimiser:
+	case w.area == crash.Optimiser:
 		usual = "any OpenMP or -flto"
 	}
 	return "Compile that file with " + flags + "; or without " + w.risky(usual) + "."

@@ -178,17 +178,29 @@ var makers = phrases[Tool]{
 	{NVCC, ".cu.o"},
 }
 
-// Construct is a feature of C++ that the names in the report point to, or "".
-func (r Report) Construct() string {
+// Construct is a feature of C++, by its usual name.
+type Construct string
+
+// The constructs.
+const (
+	Coroutine          Construct = "coroutine"
+	Lambda             Construct = "lambda"
+	Constraint         Construct = "constraint"
+	ConstantExpression Construct = "constant expression"
+	Template           Construct = "template"
+)
+
+// Construct returns the one that the names in the report point to, or "".
+func (r Report) Construct() Construct {
 	return constructs.firstIn(r.names())
 }
 
-var constructs = phrases[string]{
-	{"coroutine", "coro|Corout|await"},
-	{"lambda", "lambda|Lambda|capture"},
-	{"constraint", "constraint|Constraint|satisf"},
-	{"constant expression", "constexpr|cxx_eval|ExprConstant"},
-	{"template", "tsubst|cp/pt.c|template|Template"},
+var constructs = phrases[Construct]{
+	{Coroutine, "coro|Corout|await"},
+	{Lambda, "lambda|Lambda|capture"},
+	{Constraint, "constraint|Constraint|satisf"},
+	{ConstantExpression, "constexpr|cxx_eval|ExprConstant"},
+	{Template, "tsubst|cp/pt.c|template|Template"},
 }
 
 var (
