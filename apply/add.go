@@ -93,7 +93,9 @@ func (d *draft) prepare(paths []string) {
 	var files []*patch.File
 	for _, path := range lists.Distinct(paths) {
 		file, _ := d.source(path) // whoever needs the file gets the error
-		files = append(files, file)
+		if file != nil {
+			files = append(files, file)
+		}
 	}
 	go patch.Prepare(files)
 }

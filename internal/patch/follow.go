@@ -24,11 +24,9 @@ func (f *File) Version() Version {
 
 func (t *text) version() Version {
 	lines := make([]checksum, 0, t.count())
-	t.walk(func(leaf *text) {
-		if leaf.removed == 0 {
-			lines = appendChecksums(lines, leaf.data)
-		}
-	})
+	for _, piece := range t.pieces() {
+		lines = appendChecksums(lines, piece)
+	}
 	return Version{lines}
 }
 

@@ -104,9 +104,6 @@ type anchoring struct {
 
 // cachedAnchorings is chooseAnchors, which with thousands of leads is much of the time that a small log takes.
 func cachedAnchorings(results *cache.Cache, leads []*pattern) []anchoring {
-	if results == nil {
-		return chooseAnchors(leads)
-	}
 	sources := sha256.New()
 	for _, lead := range leads {
 		sources.Write(fmt.Append(nil, len(lead.source), ":", lead.source))
@@ -169,8 +166,7 @@ type pricedAnchor struct {
 
 // choose picks the cheapest two anchors that lie apart, so that a wrapped line leaves one of them whole.
 func (c *anchorChooser) choose(fragments ...string) []anchor {
-	var room [128]pricedAnchor // enough for most leads, which then allocate nothing
-	options := c.affordable(room[:0], fragments)
+	options := c.affordable(fragments)
 	if len(options) == 0 {
 		return nil
 	}
@@ -198,8 +194,13 @@ func (c *anchorChooser) choose(fragments ...string) []anchor {
 	return best
 }
 
-// affordable fills options with the fragments' anchors in order, without the costly ones unless there are no others.
-func (c *anchorChooser) affordable(options []pricedAnchor, fragments []string) []pricedAnchor {
+// affordable lists the fragments' anchors in order, without the costly ones unless there are no others.
+func (c *anchorChooser) affordable(fragments []string) []pricedAnchor {
+	length := 0
+	for _, fragment := range fragments {
+		length += len(fragment)
+	}
+	options := make([]pricedAnchor, 0, length)
 	for _, fragment := range fragments {
 		// latest has the costs of the last few grams, which together make an anchor, and cost is their sum.
 		var latest [stride]int32

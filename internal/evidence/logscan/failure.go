@@ -171,10 +171,7 @@ func (r Result) CrashShownBy(remnant *Problem) *Crash {
 	lines := r.tail.decisiveLines()
 	first := remnant.Lines[0]
 	at := max(slices.IndexFunc(lines, func(at line) bool { return r.tail.number(at.start) == first.Number }), 0)
-	var near []string
-	for _, line := range lines[max(at-preambleReach, 0):min(at+failureReach, len(lines))] {
-		near = append(near, line.text)
-	}
+	near := textsOf(lines[max(at-preambleReach, 0):min(at+failureReach, len(lines))])
 	failure := Failure{Lines: remnant.Lines, Count: 1, Step: remnant.Step}
 	return &Crash{failure, crash.ParseRemnant(lines[at].text, strings.Join(near, "\n"))}
 }

@@ -182,11 +182,7 @@ func problemAt(lines []line, at int, rules []problemRule) (*Problem, []line) {
 }
 
 func textsOf(lines []line) []string {
-	var texts []string
-	for _, line := range lines {
-		texts = append(texts, line.text)
-	}
-	return texts
+	return lists.Map(lines, func(each line) string { return each.text })
 }
 
 const cmakeError = "CMake Error"
