@@ -6,6 +6,7 @@ import (
 
 	"fixup/internal/builddir"
 	"fixup/internal/document"
+	"fixup/internal/evidence/problem"
 	"fixup/internal/explain"
 	"fixup/internal/sys/shell"
 )
@@ -34,9 +35,11 @@ func hintDocument(hint explain.Hint) document.Hint {
 			"and the test may be meant to fail.", hint.Entry.ID)
 		doc.Next = fmt.Sprintf("If a feature is missing from the build, see 'fixup show %s'.", hint.Entry.ID)
 	case explain.Environment:
-		doc.Says, doc.Next = causeAdvice(hint.Crash.Cause)
+		doc.Says, doc.Next = causeAdvice(hint.Crash)
 	case explain.UnknownCrash:
-		doc.Says, doc.Cures = crashAdvice(hint.Crash)
+		advice := problem.CrashAdvice(hint.Crash)
+		doc.Says = advice.Says
+		doc.Cures = advice.Cures
 		doc.Next = triageCommand(hint.Build.Folder, hint.Compile)
 		for _, candidate := range hint.Candidates {
 			doc.Candidates = append(doc.Candidates, candidateDocument(candidate))

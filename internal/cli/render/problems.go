@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"fixup/internal/evidence/crash"
 	"fixup/internal/evidence/problem"
 	"fixup/internal/explain"
 )
@@ -12,16 +13,23 @@ import (
 // problemAdvice says what an everyday failure means, and what to do about it, in the catalogue's words.
 func problemAdvice(hint explain.Hint) (says, next string) {
 	seen := hint.Problem
-	says, _ = seen.Says.Fill(seen.Values) // a test shows that each sign gives what this needs
-	cures := seen.Cures(seen.Values)
+	advice := seen.Advice(seen.Values)
+	cures := advice.Cures
 	if seen.Kind == problem.StepFailed {
 		cures = slices.Insert(cures, 0, causeCommand(hint.Build))
 	}
+	next = ranked(cures)
 	if seen.Kind == problem.SourceError && (hint.Compile.Words != nil || hint.Compile.InDatabase) {
 		trial := triageCommand(hint.Build.Folder, hint.Compile)
-		return says, ranked(cures) + "\nTo see which other compilers on this machine accept it:\n$ " + trial
+		next += "\nTo see which other compilers on this machine accept it:\n$ " + trial
 	}
-	return says, ranked(cures)
+	return advice.Says, next
+}
+
+// causeAdvice is for a crash at which the machine or the install is at fault.
+func causeAdvice(report crash.Report) (says, next string) {
+	advice := problem.CrashAdvice(report)
+	return advice.Says, ranked(advice.Cures)
 }
 
 // ranked puts each of several cures on a line of its own, the likeliest first.

@@ -129,7 +129,7 @@ func triageHints(result *triage.Result) []document.Hint {
 			shell.Join("fixup", "check", result.Compiler.Path, "--bug", strings.Join(ids, ",")))
 	}
 	if result.Failure != nil && result.Failure.Crash.Cause != "" {
-		says, next := causeAdvice(result.Failure.Crash.Cause)
+		says, next := causeAdvice(result.Failure.Crash)
 		add(document.HintKind(explain.Environment), says, next)
 	}
 	if says, next := outcomeAdvice(result); says != "" {

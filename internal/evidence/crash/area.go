@@ -161,23 +161,6 @@ var (
 	}
 )
 
-// Maker is the Tool, told by the lines round the crash if its announcement is one that several compilers share.
-func (r Report) Maker() Tool {
-	if r.Tool != Other {
-		return r.Tool
-	}
-	return cmp.Or(makers.firstIn(r.Output), Other)
-}
-
-var makers = phrases[Tool]{
-	{PGI, "hpc_sdk|nvhpc|NVFORTRAN|NVC++|nvfortran|nvc++|pgc++|pgf9"},
-	{NVCC, "nvcc error|tmpxft_|nvvm|ptxas"},
-	{Intel, "compilation aborted for|Software Problem Report|error #10|edgcpfe|fortcom|icpx:"},
-	{GCC, "a full bug report|complete backtrace|Preprocessed source stored| pass: |insn|???:0"},
-	{LLVM, "clang|flang|llvm|LLVM|Stack dump|current parser token|.ll:|for gfx|GFX|error: loc("},
-	{NVCC, ".cu.o"},
-}
-
 // Construct is a feature of C++, by its usual name.
 type Construct string
 

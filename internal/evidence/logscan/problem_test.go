@@ -3,6 +3,7 @@ package logscan
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,35 +23,50 @@ func problemsIn(t *testing.T, log string) string {
 	return strings.Join(found, ", ")
 }
 
+// mostCures keeps the advice short enough to read.
+const mostCures = 5
+
+// Each row has a log, in which \n ends a line; an arrow; the kind of problem that it shows; and words of the advice.
 func TestEachSignAndCaseOfTheCatalogue(t *testing.T) {
-	table, err := os.ReadFile("testdata/problems.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
 	var shown []*Problem
-	for row := range strings.Lines(string(table)) {
-		log, want, isRow := strings.Cut(strings.TrimSpace(row), " -> ")
-		if !isRow {
-			continue
-		}
+	for _, row := range problemRows(t) {
+		log, want, _ := strings.Cut(row, " -> ")
 		kind, words, _ := strings.Cut(want, " ")
 		found := read(t, strings.NewReader(strings.ReplaceAll(log, `\n`, "\n"))).Problems()
 		if len(found) != 1 {
 			t.Errorf("%s: got %d problems", log, len(found))
 			continue
 		}
-		shown = append(shown, found[0])
-		says, isWhole := found[0].Says.Fill(found[0].Values)
-		cures := found[0].Cures(found[0].Values)
-		advice := says + "\n" + strings.Join(cures, "\n")
-		isWorded := isWhole && cures != nil || kind == "unknown-crash"
-		if string(found[0].Kind) != kind || !isWorded || !strings.Contains(advice, words) {
-			t.Errorf("%s: want %s, got %s: %s", log, want, found[0].Kind, advice)
+		seen := found[0]
+		shown = append(shown, seen)
+		_, isWhole := seen.Says.Fill(seen.Values)
+		advice := seen.Advice(seen.Values)
+		text := advice.Says + "\n" + strings.Join(advice.Cures, "\n")
+		isWorded := isWhole && len(advice.Cures) > 0 && len(advice.Cures) <= mostCures
+		if string(seen.Kind) != kind || !isWorded || !strings.Contains(text, words) {
+			t.Errorf("%s: want %s, got %s: %s", log, want, seen.Kind, text)
 		}
 	}
 	for _, entry := range problem.Entries() {
 		checkIsShown(t, entry, shown)
 	}
+}
+
+func problemRows(t *testing.T) []string {
+	t.Helper()
+	tables, err := filepath.Glob("testdata/problems/*.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var rows []string
+	for _, name := range tables {
+		table, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		rows = append(rows, strings.Split(strings.TrimSpace(string(table)), "\n")...)
+	}
+	return rows
 }
 
 // checkIsShown also compiles each sign, which otherwise happens only when a log has its words.
@@ -64,6 +80,10 @@ func checkIsShown(t *testing.T, entry *problem.Entry, shown []*Problem) {
 		}) {
 			t.Errorf("no row shows the sign %s", sign)
 		}
+	}
+	// The cases of a crash are tested beside problem.CrashAdvice.
+	if entry.Kind == "unknown-crash" {
+		return
 	}
 	for _, narrower := range entry.Cases {
 		if !slices.ContainsFunc(shown, func(seen *Problem) bool { return seen.Entry == narrower }) {
@@ -116,8 +136,8 @@ func TestACrashWithoutItsAnnouncementIsReadFromTheLinesRoundIt(t *testing.T) {
 		"1.\tsrc/grid.h:12:7: current parser token ')'\n#4 0x1 clang::Sema::BuildLambdaExpr()\n"
 	result := read(t, strings.NewReader(log))
 	got := result.CrashShownBy(result.Problems()[0])
-	if got.Area() != crash.FrontEnd || got.Maker() != crash.LLVM || got.Place() != "grid.h:12" {
-		t.Errorf("got %s of %s at %s", got.Area(), got.Maker(), got.Place())
+	if got.Area() != crash.FrontEnd || got.Place() != "grid.h:12" {
+		t.Errorf("got %s at %s", got.Area(), got.Place())
 	}
 	if options := got.RiskyOptions(); options != nil {
 		t.Errorf("got %q from a command that is far away", options)

@@ -1,5 +1,5 @@
-// Package problem is the catalogue of everyday ways for a build to fail that are no bug of the compiler's: the signs
-// of each, and its usual cures. They are all data, which catalogue/README.md describes, and are read at first use.
+// Package problem is the catalogue of the ways for a build to fail that are no known bug: the signs of each, and its
+// usual cures. They are all data, which catalogue/README.md describes, and are read at first use.
 package problem
 
 import (
@@ -22,7 +22,7 @@ var catalogue embed.FS
 // files has the narrower subjects first.
 func files() []string {
 	return []string{
-		"cuda", "fortran", "headers", "tools", "assembly", "options", "system",
+		"cuda", "fortran", "headers", "tools", crashes, "assembly", "options", "system",
 		"link", "symbols", "compile", "standards", "names", "rejected", "cmake", "build",
 	}
 }
@@ -63,7 +63,19 @@ type Entry struct {
 	Next  []Text
 	Cases []*Entry `toml:"case"`
 	// If is what a case asks of the values.
-	If map[string]*condition
+	If conditions
+}
+
+// conditions are by the name of the value that must meet each.
+type conditions map[string]*condition
+
+func (c conditions) hold(values Values) bool {
+	for name, condition := range c {
+		if !condition.regexp().MatchString(values[name]) {
+			return false
+		}
+	}
+	return true
 }
 
 // condition is a regular expression for a value. An empty one asks that there is a value.
@@ -81,20 +93,22 @@ func (c *condition) UnmarshalText(text []byte) error {
 var Entries = sync.OnceValue(func() []*Entry {
 	names := files()
 	inFile := make([][]*Entry, len(names))
-	parallel.Each(len(names), parallel.Processors(), func(i int) {
-		var file struct{ Problem []*Entry }
-		decode(names[i], &file)
-		inFile[i] = file.Problem
-	})
+	parallel.Each(len(names), parallel.Processors(), func(i int) { inFile[i] = entriesIn(names[i]) })
 	entries := slices.Concat(inFile...)
-	for _, entry := range entries {
+	slices.SortStableFunc(entries, func(a, b *Entry) int { return cmp.Compare(a.Vagueness, b.Vagueness) })
+	return entries
+})
+
+func entriesIn(name string) []*Entry {
+	var file struct{ Problem []*Entry }
+	decode(name, &file)
+	for _, entry := range file.Problem {
 		for _, narrower := range entry.Cases {
 			narrower.inherit(entry)
 		}
 	}
-	slices.SortStableFunc(entries, func(a, b *Entry) int { return cmp.Compare(a.Vagueness, b.Vagueness) })
-	return entries
-})
+	return file.Problem
+}
 
 // decode panics at a mistake in a file: they are a part of the program, and any test shows one.
 func decode[File any](name string, into *File) {
@@ -116,18 +130,9 @@ func (e *Entry) inherit(parent *Entry) {
 // Narrowed returns the first of the entry's cases that the values meet, or else the entry itself.
 func (e *Entry) Narrowed(values Values) *Entry {
 	for _, narrower := range e.Cases {
-		if narrower.holds(values) {
+		if narrower.If.hold(values) {
 			return narrower
 		}
 	}
 	return e
-}
-
-func (e *Entry) holds(values Values) bool {
-	for name, condition := range e.If {
-		if !condition.regexp().MatchString(values[name]) {
-			return false
-		}
-	}
-	return true
 }

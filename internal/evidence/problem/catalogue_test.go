@@ -1,7 +1,9 @@
 package problem
 
 import (
+	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -19,11 +21,54 @@ func TestFields(t *testing.T) {
 		"{path}":                     "..." + strings.Repeat("/d", longestValue/2),
 		"{conda?}leave":              "leave",
 		"{!conda?}stay":              "",
+		"{file=a.h?}this":            "this",
+		"{!file=a.h?}that":           "",
+		"{@none}":                    "",
 		"{lto?}drop":                 "",
 		"{name}":                     strings.Repeat("é", longestValue/2) + "...",
 	} {
 		if got, applies := text.Fill(values); applies != (want != "") || applies && got != want {
 			t.Errorf("%s: got %q, %v", text, got, applies)
+		}
+	}
+}
+
+func TestSharedCuresAreGivenOnceAndPastTheLimit(t *testing.T) {
+	entry := Entry{Next: []Text{"{oldgcc?}{@newer}", "a", "{none?}x", "b", "c", "d", "{@newer}"}}
+	values := Values{"oldgcc": "7", "gcc": "cc1: "}
+	values.LookUp()
+	cures := entry.Advice(values).Cures
+	if len(cures) != 4 || !strings.Contains(cures[0], "newer release of GCC") || cures[3] != "c" {
+		t.Errorf("got %q", cures)
+	}
+	delete(values, "oldgcc")
+	if cures := entry.Advice(values).Cures; len(cures) != 4 || !strings.Contains(cures[3], "newer") {
+		t.Errorf("got %q", cures)
+	}
+}
+
+// A misspelt name would only leave its cure out.
+func TestEachSharedCureExistsAndAlwaysApplies(t *testing.T) {
+	asked := regexp.MustCompile(`\{@\w*\}`)
+	for _, entry := range Entries() {
+		for _, each := range append([]*Entry{entry}, entry.Cases...) {
+			for _, field := range asked.FindAllString(fmt.Sprint(each.Next), -1) {
+				values := Values{}
+				values.LookUp()
+				if _, applies := Text(field).Fill(values); !applies {
+					t.Errorf("%s does not apply", field)
+				}
+			}
+		}
+	}
+}
+
+func TestEachMakerHasItsWords(t *testing.T) {
+	for _, rule := range makerRules() {
+		values := Values{"maker": rule.Maker}
+		values.LookUp()
+		if rule.If.hold(Values{}) || values["compiler"] == "" || values["instead"] == "" {
+			t.Errorf("%s: got %q", rule.Maker, values)
 		}
 	}
 }

@@ -1,7 +1,9 @@
 package problem
 
 import (
+	"slices"
 	"strings"
+	"sync"
 
 	"fixup/internal/sys/lazy"
 )
@@ -10,7 +12,8 @@ import (
 type Text string
 
 const (
-	maxCures = 3
+	// maxOwnCures does not count those that problems share.
+	maxOwnCures = 3
 	// longestValue keeps a C++ symbol from filling the screen.
 	longestValue = 100
 )
@@ -29,6 +32,9 @@ func (t Text) Fill(values Values) (text string, applies bool) {
 }
 
 func (v Values) fill(field string) (text string, found bool) {
+	if name, isShared := strings.CutPrefix(field, "@"); isShared {
+		return v.sharedCure(name)
+	}
 	if test, isTest := strings.CutSuffix(field, "?"); isTest {
 		return "", v.meet(test)
 	}
@@ -48,10 +54,28 @@ func (v Values) fill(field string) (text string, found bool) {
 	return choices[last], last > 0
 }
 
-// meet reports whether a name has a value or, after "!", whether it has none.
+var sharedCures = sync.OnceValue(func() map[string][]Text {
+	var cures map[string][]Text
+	decode("shared", &cures)
+	return cures
+})
+
+func (v Values) sharedCure(name string) (text string, found bool) {
+	for _, form := range sharedCures()[name] {
+		if text, applies := form.Fill(v); applies {
+			return text, true
+		}
+	}
+	return "", false
+}
+
+// meet reports whether a name has a value or, after "=", that value. A "!" before the name asks for the opposite.
 func (v Values) meet(test string) bool {
-	name, negated := strings.CutPrefix(test, "!")
-	return (v[name] == "") == negated
+	test, negated := strings.CutPrefix(test, "!")
+	if name, value, compares := strings.Cut(test, "="); compares {
+		return (v[name] == value) != negated
+	}
+	return (v[test] != "") != negated
 }
 
 func shortened(value string) string {
@@ -65,13 +89,29 @@ func shortened(value string) string {
 	return strings.ToValidUTF8(value[:longestValue], "") + "..."
 }
 
-// Cures returns the first three of the entry's cures that apply.
-func (e *Entry) Cures(values Values) []string {
-	var cures []string
+// Advice is what a failure means, and its cures with the likeliest first.
+type Advice struct {
+	Says  string
+	Cures []string
+}
+
+// Advice has the first three of the entry's own cures that apply, and all the shared ones that it asks for.
+func (e *Entry) Advice(values Values) Advice {
+	var advice Advice
+	advice.Says, _ = e.Says.Fill(values) // a test shows that each sign gives what this needs
+	own := 0
 	for _, next := range e.Next {
-		if cure, applies := next.Fill(values); applies && len(cures) < maxCures {
-			cures = append(cures, cure)
+		cure, applies := next.Fill(values)
+		if !applies || slices.Contains(advice.Cures, cure) {
+			continue
+		}
+		isShared := strings.Contains(string(next), "{@")
+		if !isShared {
+			own++
+		}
+		if isShared || own <= maxOwnCures {
+			advice.Cures = append(advice.Cures, cure)
 		}
 	}
-	return cures
+	return advice
 }

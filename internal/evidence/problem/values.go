@@ -22,8 +22,9 @@ func (v Values) Set(name, value string) {
 
 var stem = lazy.Regexp(`^(?:-l|lib)?([^./]+)`)
 
-// LookUp adds what the catalogue's tables know of the values, such as the library that has a symbol.
+// LookUp adds what the catalogue knows of the values, such as whose compiler failed and which library has a symbol.
 func (v Values) LookUp() {
+	v.Set("maker", v.maker())
 	if found := stem().FindStringSubmatch(strings.ToLower(v["file"])); found != nil {
 		v.Set("stem", found[1])
 	}
@@ -47,6 +48,27 @@ func (v Values) LookUp() {
 	}
 }
 
+// makerRule tells whose compiler failed.
+type makerRule struct {
+	Maker string
+	If    conditions
+}
+
+var makerRules = sync.OnceValue(func() []makerRule {
+	var file struct{ Rules []makerRule }
+	decode("makers", &file)
+	return file.Rules
+})
+
+func (v Values) maker() string {
+	for _, rule := range makerRules() {
+		if rule.If.hold(v) {
+			return rule.Maker
+		}
+	}
+	return "unknown"
+}
+
 // row is a line of a table. It gives its values if one of its patterns matches.
 type row struct {
 	patterns map[string]func() *regexp.Regexp
@@ -64,7 +86,7 @@ func (r row) matches(keys Values) bool {
 
 var tables = sync.OnceValue(func() [][]row {
 	var tables [][]row
-	for _, name := range []string{"runtimes", "libraries", "programs", "standard", "releases", "gpus"} {
+	for _, name := range []string{"runtimes", "libraries", "programs", "standard", "releases", "gpus", "compilers"} {
 		tables = append(tables, readTable(name))
 	}
 	return tables

@@ -1,0 +1,43 @@
+package problem
+
+import (
+	"strings"
+	"sync"
+
+	"fixup/internal/evidence/crash"
+)
+
+// crashes is the file whose one problem is every crash.
+const crashes = "crashes"
+
+var anyCrash = sync.OnceValue(func() *Entry { return entriesIn(crashes)[0] })
+
+// CrashAdvice is for a crash that no entry of the registry matches.
+func CrashAdvice(report crash.Report) Advice {
+	values := crashValues(report)
+	return anyCrash().Narrowed(values).Advice(values)
+}
+
+func crashValues(report crash.Report) Values {
+	area := report.Area()
+	values := CluesIn(report.Output)
+	values.Set("line", report.Line)
+	values.Set("output", report.Output)
+	values.Set("tool", string(report.Tool))
+	values.Set("cause", string(report.Cause))
+	values.Set("area", string(area))
+	values.Set("place", report.Place())
+	values.Set("nopass", report.PassSwitch())
+	values.Set("risky", strings.Join(report.RiskyOptions(), " or "))
+	if area == crash.FrontEnd {
+		values.Set("construct", string(report.Construct()))
+	}
+	if report.IsFortran() || area == crash.FortranFrontEnd {
+		values.Set("fortran", "yes")
+	}
+	if report.IsFault() {
+		values.Set("fault", "yes")
+	}
+	values.LookUp()
+	return values
+}
