@@ -31,9 +31,14 @@ const (
 	Vectoriser      Area = "vectoriser"
 	// Graphite is GCC's optimiser of loop nests, which runs only on request.
 	Graphite Area = "graphite"
-	// BackEnd is the choice of instructions and registers for a CPU, and Device all code generation for a GPU.
+	// BackEnd is the choice of instructions for a CPU, and Device all code generation for a GPU.
 	BackEnd Area = "back-end"
 	Device  Area = "device"
+	// Registers is their allocation, which inline assembly and some modes of a processor make hard.
+	Registers      Area = "registers"
+	InlineAssembly Area = "inline-assembly"
+	// FunctionOptions is the options that an attribute or a pragma gives to one function, or to its clones.
+	FunctionOptions Area = "function-options"
 	// FatBinary is the host compiler's work on the source in which nvcc has put all the GPUs' code.
 	FatBinary Area = "fat-binary"
 	LTO       Area = "lto"
@@ -52,6 +57,8 @@ const (
 	Operand     Area = "operand"
 	// Extension is an instruction that it knows, and that the chosen processor lacks.
 	Extension Area = "extension"
+	// Thumb is an instruction that it cannot encode in that mode of 32-bit Arm.
+	Thumb Area = "thumb"
 	// Range is a branch or an offset that does not fit its instruction.
 	Range Area = "range"
 	// Truncated is input that stops short.
@@ -61,7 +68,7 @@ const (
 // Area goes by the compiler's own names for its parts, and then by the lines round them. It is "" if neither tells.
 func (r Report) Area() Area {
 	if r.Tool == Assembler {
-		return cmp.Or(assemblerAreas.firstIn(r.Output), Instruction)
+		return assemblerAreas.firstIn(r.Output)
 	}
 	area := cmp.Or(namedAreas.firstIn(r.names()), shownAreas.firstIn(r.Output))
 	if area == FrontEnd && r.IsFortran() {
@@ -69,10 +76,12 @@ func (r Report) Area() Area {
 	}
 	inLinker := hasAny(r.Output, "linker command failed|ld.lld+|ld.lld(|arguments: ld.lld")
 	switch {
-	case inLinker && slices.Contains([]Area{Optimiser, Vectoriser, BackEnd}, area):
+	case inLinker && slices.Contains([]Area{Optimiser, Vectoriser, BackEnd, Registers}, area):
 		return LTO // a linker optimises for nothing else
 	case inLinker:
 		return cmp.Or(area, Linker)
+	case area == BackEnd && hasAny(r.Output, "asm_operands|inlineasm|INLINEASM"):
+		return InlineAssembly
 	case r.IsFault():
 		return cmp.Or(area, Signal)
 	}
@@ -82,7 +91,8 @@ func (r Report) Area() Area {
 // IsFortran reports whether the source at which the compiler crashed is known to be Fortran.
 func (r Report) IsFortran() bool {
 	source, _, _ := strings.Cut(r.Place(), ":")
-	return registry.LanguageOf(source) == registry.Fortran
+	return registry.LanguageOf(source) == registry.Fortran ||
+		hasAny(r.Line, "F90-|FORTRAN-|ftn: |**Internal compiler error|fortcom|Panic: ")
 }
 
 // IsFault reports whether the compiler touched memory that was not its own, which faulty memory also makes it do.
@@ -99,8 +109,11 @@ func (r Report) names() string {
 	}
 	for line := range strings.Lines(r.Output) {
 		line = strings.TrimSpace(line)
-		if strings.HasPrefix(line, "#") && strings.Contains(line, " 0x") || strings.Contains(line, ")[0x") {
+		isFrame := strings.HasPrefix(line, "#") && strings.Contains(line, " 0x") || strings.Contains(line, ")[0x")
+		if isFrame {
 			names = append(names, line)
+		} else if r.Function == "" && strings.Contains(line, ", at ") {
+			names = append(names, assertion().FindString(line)) // the announcement was wrapped or cut
 		}
 	}
 	return strings.Join(names, "\n") + "\n"
@@ -113,7 +126,8 @@ var (
 		{DebugInfo, "dwarf2|Dwarf|DWARF|var-tracking|vartrack|DebugInfo|debug entries|gen_type_die|dbxout"},
 		{Graphite, "graphite|sese.c|isl_"},
 		{LTO, "lto1|lto_|lto-|ltrans|llvm::lto|N4llvm3lto|multi-file optimization"},
-		{OpenMP, " omp-|/omp-|_omp_|omplower|ompexp| omp_|openmp.c|OpenMP|oacc|OpenACC|VPOParopt"},
+		{OpenMP, " omp-|/omp-|_omp_|omplower|ompexp| omp_|openmp.c|OpenMP|oacc|OpenACC|VPOParopt|" +
+			"uplevel"},
 		{Sanitizer, " asan|asan_|ubsan| tsan|sanopt|Sanitizer"},
 		{Instrumentation, "coverage|Coverage|pass: profile\n|pass: afdo|value-prof|InstrProf"},
 		{SavedState, " module.c|/module.c|_pch|pch_|pch.c|read_module|write_symbol|mio_|_use_stmts|Ref module|" +
@@ -121,30 +135,41 @@ var (
 		{FortranOpt, "frontend-passes|gfc_code_walker"},
 		{Vectoriser, "pass: vect\n|pass: slp|vect_|tree-vect|ectoriz"},
 		{Device, "cicc|ptxas|nvlink|nvvm|NVVM|NVPTX|nvptx|AMDGPU|amdgcn|SGPR|VGPR|Device compiler|GFX|" +
-			"gen compiler|spirv"},
-		{BackEnd, "pass: reload|pass: ira|pass: vregs|pass: final|pass: shorten|pass: split|" +
-			"lra-|lra.c|ira.c|reload1.c|recog.c|" +
-			" config/|final.c|_insn|spill|reloads|Cannot select|SelectionDAG|Instruction Selection|RegAlloc|" +
-			"Register Allocator|reload insns|out of registers|error in backend"},
+			"gen compiler|spirv|sycl-|Error (codegen)"},
+		{FunctionOptions, "pass: targetclone|multiple_target|target_clone|_versions_dispatcher|MultiVersion|" +
+			"maybe_default_option|cl_optimization_|optimize_attribute|global_options"},
+		{InlineAssembly, "InlineAsm|inline asm|Inline asm|expand_asm|_asm_insn|_asm_operands"},
+		{Registers, "pass: reload|pass: ira|lra-|lra.c|ira.c|ira-|reload1.c|spill|reloads|reload insns|RegAlloc|" +
+			"Register Allocator|out of registers|scavenge"},
+		{Optimiser, "Instruction Combining"},
+		{BackEnd, "pass: vregs|pass: final|pass: shorten|pass: split|recog.c| config/|final.c|_insn|" +
+			"Cannot select|SelectionDAG|Instruction Selection|ISelLowering|Legalize|llvm/lib/Target|error in backend"},
 		{Optimiser, "GIMPLE pass|RTL pass|IPA pass|tree-ssa|tree-inline|tree-cfg|tree-sra| ipa-|sched|" +
 			"cfgrtl|cfglayout|cfgloop|verify_ssa|verify_flow|SSA corruption|execute_one_pass|PassManager|" +
-			"EmitBackendOutput"},
-		{FortranFrontEnd, "fortran/|gfc_|f951|Fortran::|N7Fortran|/fort1|/flang1|/pgf901|Internal Error at (1)"},
+			"EmitBackendOutput|tree-into-ssa|tree-complex|ifcvt.c|try_combine|gimple-ssa|gimple-range|" +
+			"llvm/lib/Transforms|llvm/lib/Analysis|pdgcs/|/opt TERMINATED"},
+		// These serve many passes. With none named, it is most often the expansion to instructions.
+		{BackEnd, "emit-rtl.c|simplify-rtx.c|optabs.c|explow.c|expmed.c|at expr.c|expand_cfg|/llc TERMINATED"},
+		{FortranFrontEnd, "fortran/|gfc_|f951|Fortran::|N7Fortran|/fort1|/flang1|/pgf901|Internal Error at (1)|" +
+			"flang/lib/|in initialization expr"},
 		{FrontEnd, " cp/| c/|c-family/|cp_parser|c_parser|tsubst|cxx_eval|instantiate_|unexpected expression|gimplif|" +
 			"Error reporting routines|clang::Sema|clang::Parser|clang::CodeGen|N5clang4Sema|N5clang6Parser|" +
-			"cudafe|edgcpfe|/cpp1|/pggpp1|assertion failed at"},
+			"cudafe|edgcpfe|/cpp1|/pggpp1|assertion failed at|clang/lib/Sema|clang/lib/AST|clang/lib/CodeGen|" +
+			"CodeGenFunction|c_parse_"},
 	}
 	shownAreas = phrases[Area]{
-		{Unimplemented, "not yet implemented"},
+		{Unimplemented, "not yet implemented|cannot compile this|cannot mangle this|cannot yet mangle"},
 		{FatBinary, ".fatbin.c:"},
 		{Driver, "Error in `gcc'|Error in `cc'|Error in `g++'|Error in `c++'"},
 		{DebugInfo, "debug entries"},
 		{LTO, "multi-file optimization|lto-wrapper"},
 		{SavedState, ".cppm|.ixx|-fmodules|export module"},
 		{OpenMP, "accelerator region"},
-		{Device, "when compiling for gfx|when compiling for sm_|amdgcn-link|$vgpr|$sgpr"},
+		{Device, "when compiling for gfx|when compiling for sm_|amdgcn-link|$vgpr|$sgpr|-triple spir|" +
+			"-triple nvptx|-triple amdgcn"},
+		{InlineAssembly, "<inline asm>|:w}|:q}"},
 		{BackEnd, "unrecognizable insn|insn does not satisfy|Code generation"},
-		{Optimiser, "Running pass|bin/opt:|bin/llc:|bin/optcg"},
+		{Optimiser, "Running pass|bin/opt:|bin/llc:|bin/optcg|\tOptimizer\n| Optimizer\n|Optimizer built"},
 		{FortranFrontEnd, "Errors in Lowering|Lowering Error|Lowering error|'fir.|'hlfir."},
 		{FrontEnd, "current parser token|instantiating function|instantiating class|IR generation of|" +
 			"In instantiation of|In substitution of|required from|expansion of|In lambda function|" +
@@ -154,37 +179,15 @@ var (
 		{Truncated, "end of file not at end|open CFI at the end|end of file in"},
 		{DebugInfo, ".loc |file number|file table slot|leb128|view number"},
 		{LTO, "lto-wrapper|.ltrans"},
-		{Extension, "does not support|' required"},
+		{Thumb, "in Thumb mode|Thumb16|Thumb encoding|cannot honor width suffix|lo register required|in unified syntax"},
+		{Extension, "does not support|' required|not supported on|Architecture mismatch|on this architecture"},
 		{Range, "out of range|too large for|too far|not between|too many sections"},
-		{Instruction, "no such instruction|unknown mnemonic|unrecognized opcode|unknown pseudo-op"},
-		{Operand, "operand type mismatch|operands invalid|invalid instruction suffix|already defined|bad expression"},
+		{Instruction, "no such instruction|unknown mnemonic|unrecognized opcode|unknown pseudo-op|bad instruction|" +
+			"Unrecognized opcode"},
+		{Operand, "operand type mismatch|operands invalid|invalid instruction suffix|already defined|bad expression|" +
+			"invalid operands|llegal operands|invalid addressing|should be a|must be a"},
 	}
 )
-
-// Construct is a feature of C++, by its usual name.
-type Construct string
-
-// The constructs.
-const (
-	Coroutine          Construct = "coroutine"
-	Lambda             Construct = "lambda"
-	Constraint         Construct = "constraint"
-	ConstantExpression Construct = "constant expression"
-	Template           Construct = "template"
-)
-
-// Construct returns the one that the names in the report point to, or "".
-func (r Report) Construct() Construct {
-	return constructs.firstIn(r.names())
-}
-
-var constructs = phrases[Construct]{
-	{Coroutine, "coro|Corout|await"},
-	{Lambda, "lambda|Lambda|capture"},
-	{Constraint, "constraint|Constraint|satisf"},
-	{ConstantExpression, "constexpr|cxx_eval|ExprConstant"},
-	{Template, "tsubst|cp/pt.c|template|Template"},
-}
 
 var (
 	// As in a.c:3:1, a.f90(3), (a.f90: 3) and "File = a.f90, Line = 3".
@@ -207,25 +210,4 @@ func (r Report) Place() string {
 		return ""
 	}
 	return found[1] + ":" + found[2]
-}
-
-// riskyOptions start the options that few builds use, and that bring many crashes for that.
-const riskyOptions = `-fopenmp -qopenmp -fiopenmp -fopenacc -acc -mp= -ipo -flto -march=native -mcpu=native
-	-xHost -xCORE -xSSE -xAVX -ax -fsanitize= --coverage -fprofile- -fcoverage- -fgraphite -floop-nest
-	-fipa-pta -ffast-math -Ofast -check -fcheck= -finit- -fcoarray= -coarray -fmodules -fanalyzer -lineinfo -mllvm`
-
-// RiskyOptions returns up to three options, of the commands round the crash, that are worth leaving out.
-func (r Report) RiskyOptions() []string {
-	prefixes := strings.Fields(riskyOptions)
-	var options []string
-	for word := range strings.FieldsSeq(r.Output) {
-		startsWord := func(prefix string) bool { return strings.HasPrefix(word, prefix) }
-		if word[0] == '-' && slices.ContainsFunc(prefixes, startsWord) && !slices.Contains(options, word) {
-			options = append(options, word)
-		}
-		if len(options) == 3 {
-			break
-		}
-	}
-	return options
 }

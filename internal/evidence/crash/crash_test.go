@@ -95,7 +95,10 @@ func TestAreas(t *testing.T) {
 		"f951: internal compiler error: Aborted":                                  FortranFrontEnd,
 		"during GIMPLE pass: fre\n" + crash + "Segmentation fault":                Optimiser,
 		"during IPA pass: profile\n" + crash + "in f, at g.cc:1":                  Instrumentation,
-		"during RTL pass: reload\n" + crash + "in f, at g.cc:1":                   BackEnd,
+		"during RTL pass: reload\n" + crash + "in f, at g.cc:1":                   Registers,
+		"during RTL pass: final\n" + crash + "in f, at g.cc:1":                    BackEnd,
+		"(asm_operands)\n" + crash + "in f, at recog.cc:1":                        InlineAssembly,
+		crash + "\nin vect_f, at tree-vect-loop.cc:1":                             Vectoriser,
 		"cc: internal compiler error: Bus error signal terminated program cc1":    Unhandled,
 		"nvcc error : 'cudafe++' died due to signal 11":                           FrontEnd,
 		"nvcc error : 'ptxas' died due to signal 11":                              Device,
@@ -131,6 +134,22 @@ func TestThePlaceIsInTheUsersSource(t *testing.T) {
 	} {
 		if report, _ := Parse(output); report.Place() != want {
 			t.Errorf("%s: got %q, want %q", output, report.Place(), want)
+		}
+	}
+}
+
+func TestTheOptionsAreTheUsersAndTheRarestComeFirst(t *testing.T) {
+	for _, c := range []struct{ command, risky, level string }{
+		{"cc -O2 -g -march=native -fopenmp -fipa-pta -Os", "-fipa-pta -fopenmp -march=native -g", "-Os"},
+		{"cc -g -mthumb -ffast-math -fanalyzer -fopenmp", "-fanalyzer -fopenmp -mthumb -ffast-math", ""},
+		{"clang -cc1 -mllvm -x -fcoverage-compilation-dir=/src -O3", "", "-O3"},
+		{"clang -mllvm -x -checksum -Output", "-mllvm", ""},
+		{"/sdk/bin/llc a.ll -mcpu=native -O2", "", ""},
+		{"cc -flto -fipa-pta\nlto-wrapper: failed", "-fipa-pta", ""},
+	} {
+		report, _ := Parse(c.command + "\na.c:1:1: internal compiler error: Aborted")
+		if risky := strings.Join(report.RiskyOptions(), " "); risky != c.risky || report.Level() != c.level {
+			t.Errorf("%s: got %q and %q", c.command, risky, report.Level())
 		}
 	}
 }

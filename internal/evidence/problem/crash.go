@@ -29,9 +29,8 @@ func crashValues(report crash.Report) Values {
 	values.Set("place", report.Place())
 	values.Set("nopass", report.PassSwitch())
 	values.Set("risky", strings.Join(report.RiskyOptions(), " or "))
-	if area == crash.FrontEnd {
-		values.Set("construct", string(report.Construct()))
-	}
+	values.Set("level", report.Level())
+	values.Set("construct", string(report.Construct()))
 	if report.IsFortran() || area == crash.FortranFrontEnd {
 		values.Set("fortran", "yes")
 	}

@@ -17,10 +17,17 @@ func TestEachCaseOfACrashRanksItsCures(t *testing.T) {
 	shown := map[*Entry]bool{}
 	for row := range strings.Lines(string(table)) {
 		output, want, _ := strings.Cut(strings.TrimSpace(row), " -> ")
-		report, found := crash.Parse(strings.ReplaceAll(output, `\n`, "\n"))
+		output = strings.ReplaceAll(output, `\n`, "\n")
+		report, isAnnounced := crash.Parse(output)
+		if !isAnnounced {
+			report = crash.ParseRemnant(output, output)
+		}
 		cures := CrashAdvice(report).Cures
+		if len(cures) > 5 {
+			t.Errorf("%s: got %d cures", output, len(cures))
+		}
 		for i, words := range strings.Split(want, " | ") {
-			if !found || i >= len(cures) || !strings.Contains(cures[i], words) {
+			if i >= len(cures) || !strings.Contains(cures[i], words) {
 				t.Errorf("%s: cure %d lacks %q: %q", output, i+1, words, cures)
 			}
 		}
