@@ -84,13 +84,20 @@ func Run(ctx context.Context, checker *check.Checker, request Request) (*Report,
 	slices.SortStableFunc(report.Findings, diagnose.WorstFirst)
 	hints := hintsFor(logs)
 	// An everyday error beside a known bug or a crash is most often its result.
-	stands := func(finding diagnose.Finding) bool { return finding.Verdict != diagnose.Clear }
-	if len(hints) == 0 && !slices.ContainsFunc(report.Findings, stands) {
+	if len(hints) == 0 && !report.has(diagnose.Affected) {
 		hints = problemHints(logs)
+		if report.has(diagnose.Suspected) {
+			// A hint is then the other cause that the line can have, which a vague one does not give.
+			hints = slices.DeleteFunc(hints, Hint.isVague)
+		}
 	}
 	report.Hints = append(report.Hints, hints...)
 	report.Build = firstFailedBuild(logs)
 	return report, nil
+}
+
+func (r *Report) has(verdict diagnose.Verdict) bool {
+	return slices.ContainsFunc(r.Findings, func(finding diagnose.Finding) bool { return finding.Verdict == verdict })
 }
 
 func (r *Report) read(ctx context.Context, scanner *logscan.Scanner, request Request) []scannedLog {

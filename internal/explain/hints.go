@@ -47,6 +47,8 @@ type Hint struct {
 	Candidates []Candidate
 }
 
+func (h Hint) isVague() bool { return h.Problem != nil && !h.Problem.IsParticular() }
+
 func configureHint(log *diagnose.Log) Hint {
 	sighting := logscan.Sighting{Lines: log.Match.Lines, Count: log.Count}
 	return Hint{Kind: ConfigureTest, Log: log.Name, Sighting: sighting, Entry: log.Match.Entry}

@@ -78,7 +78,7 @@ var (
 		`|\[ *\d+s\]` + // Open Build Service
 		`|#\d+ \d+\.\d+` + // Docker
 		`|== [\d-]{10} ` + clock + ` \S+ \w+` + // EasyBuild
-		`|\|` + // BitBake
+		`| {0,3}\|` + // BitBake, with less indent than quoted source has
 		`|[\w.+-]*>` + // newer Spack, Nix and quoted mail
 		`)(?: |$))*(?P<number> +(?:>> +)?\d+(?:  |$))?\s*`)
 	// sourceQuote is the margin in which compilers show the source.

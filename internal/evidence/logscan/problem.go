@@ -60,7 +60,14 @@ func (r Result) Problems() []*Problem {
 	if r.tail == nil {
 		return nil
 	}
-	lines := r.tail.decisiveLines()
+	if found := r.tail.problemsIn(r.tail.decisiveLines()); found != nil {
+		return found
+	}
+	// A line that has been made to look like an error would fit the vague signs too easily.
+	return lists.Filter(r.tail.problemsIn(r.tail.pastedLines()), (*Problem).IsParticular)
+}
+
+func (p *page) problemsIn(lines []line) []*Problem {
 	wholeText := plainQuotes(joined(lines))
 	rules := lists.Filter(problemRules(), func(rule problemRule) bool { return rule.words.hasWordsIn(wholeText) })
 	clues := sync.OnceValue(func() problem.Values {
@@ -71,14 +78,14 @@ func (r Result) Problems() []*Problem {
 	for i := range lines {
 		if seen, message := problemAt(lines, i, rules); seen != nil {
 			seen.narrow(clues())
-			seen.Sighting = Sighting{Lines: r.tail.quote(&passage{lines: message}), Count: 1}
+			seen.Sighting = Sighting{Lines: p.quote(&passage{lines: message}), Count: 1}
 			found = append(found, seen)
 			startOf[seen] = message[0]
 		}
 	}
 	found = MostTelling(found)
 	for _, seen := range found {
-		seen.Step = r.tail.step(startOf[seen])
+		seen.Step = p.step(startOf[seen])
 	}
 	return found
 }
@@ -111,52 +118,11 @@ func MostTelling(problems []*Problem) []*Problem {
 	return kept
 }
 
-var (
-	// These are lines of config.log, and not of configure's output.
-	configLogExit  = lazy.Regexp(`^configure: exit `)
-	configLogCheck = lazy.Regexp(`^configure:\d+: checking `)
-	configLogError = lazy.Regexp(`^configure:\d+: error: `)
-)
-
-// decisiveLines are a page's lines, without the tests after which configure went on: those are meant to fail.
-func (p *page) decisiveLines() []line {
-	var lines []line
-	for at := 0; at < p.to; at = lines[len(lines)-1].end + 1 {
-		lines = append(lines, p.lineAt(at))
-	}
-	if end := lastMatch(lines, configLogError()); end >= 0 {
-		lines = lines[:end+1]
-	}
-	lines = lines[lastMatch(lines, configLogExit())+1:]
-	// Configure gave up at this test, or the log was cut after it.
-	if start := lastMatch(lines, configLogCheck()); start >= 0 {
-		return lines[start:]
-	}
-	// CMake shows a test's output only when it gives up.
-	if strings.Contains(joined(lines), cmakeError) {
-		return lines
-	}
-	return slices.DeleteFunc(lines, func(at line) bool { return p.inConfigureTest(onOneLine(at)) })
-}
-
-func lastMatch(lines []line, pattern *regexp.Regexp) int {
-	for i, line := range slices.Backward(lines) {
-		if pattern.MatchString(line.text) {
-			return i
-		}
-	}
-	return -1
-}
-
 // problemAt returns the problem, if any, in the message that starts at lines[at], and that message.
 func problemAt(lines []line, at int, rules []problemRule) (*Problem, []line) {
 	message := messageAt(lines[at:])
 	text := plainQuotes(strings.Join(textsOf(message), " "))
-	// CMake starts with dashes what it only remarks on.
-	isRemark := strings.HasPrefix(text, "-- ")
-	// The "error" in a command's options is none.
-	isCommand := strings.Contains(text, " -Werror") && !strings.Contains(text, ": ")
-	if isRemark || isCommand || sourceQuote().MatchString(text) {
+	if isRemark(text) {
 		return nil, nil
 	}
 	isWarning := containsAny(text, warningWord, "WARNING", "warning #", "remark #", "CMake Warning") &&
@@ -175,6 +141,8 @@ func problemAt(lines []line, at int, rules []problemRule) (*Problem, []line) {
 				values.Set(name, groups[i])
 			}
 		}
+		below := lines[at+1 : min(at+1+messageLines, len(lines))]
+		values.Set("below", plainQuotes(strings.Join(textsOf(below), "\n")))
 		addPlace(values, lines[max(at-placeReach, 0):at+1])
 		return &Problem{Entry: rule.entry, Values: values}, message
 	}

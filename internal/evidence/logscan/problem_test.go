@@ -105,7 +105,9 @@ func TestOnlyTheMostTellingProblemsAreGiven(t *testing.T) {
 			"ld: /lib/libf.so.1: error adding symbols: DSO missing from command line\n"
 		required = "CMake Error at CMakeLists.txt:3 (find_package):\n" +
 			"  Could not find a package configuration file provided by\n  \"Grid\" with any of the following names:\n"
+		failedTest = "conftest.c:1:10: fatal error: none.h: No such file or directory\n"
 	)
+	more := strings.Repeat("checking for g... yes\n", longestPaste)
 	for name, c := range map[string]struct{ log, want string }{
 		"a cause before an error":  {syntax + header + stop, "missing-header b.h"},
 		"two causes":               {header + "ld: cannot find -lf\n", "missing-header b.h, missing-library -lf"},
@@ -118,8 +120,13 @@ func TestOnlyTheMostTellingProblemsAreGiven(t *testing.T) {
 		"configure went on":        {passedBy + lastCheck + "configure: exit 0\n", ""},
 		"CMake's required package": {optional + required, "missing-package Grid"},
 		"CMake's optional ones":    {optional, ""},
-		"a test's command":         {"configure:31: gcc -V >&5\ngcc: error: unrecognized option '-V'", ""},
-		"a test's source":          {"conftest.c:1:10: fatal error: none.h: No such file or directory", ""},
+		"a test's command":         {"configure:31: gcc -V >&5\ngcc: error: unrecognized option '-V'\n" + more, ""},
+		"a test's source":          {failedTest + more, ""},
+		"a pasted test":            {failedTest, "missing-header none.h"},
+		"a pasted message":         {"no member named 'span' in namespace 'std'", "standard-name"},
+		"those words in a log":     {"no member named 'span' in namespace 'std'\n" + more, ""},
+		"a pasted line of make's":  {"make: Entering directory '/src/function'", ""},
+		"an indented BitBake log":  {"  | ld: cannot find -lf\n" + more, "missing-library -lf"},
 		"a warning":                {"a.c:1:1: warning: only available with '-std=c++20'", ""},
 		"quoted source":            {"    3 | puts(\"undefined reference to 'f'\");", ""},
 		"a command's options":      {"gcc -Werror=undeclared-selector -c a.m", ""},

@@ -40,8 +40,11 @@ const (
 // Vagueness grows as a sign tells less. Its zero value is that of a case which takes its problem's.
 type Vagueness int
 
-// Cause is the vagueness of a sign that says why the build failed.
-const Cause Vagueness = 1
+const (
+	// Cause is the vagueness of a sign that says why the build failed.
+	Cause Vagueness = iota + 1
+	toolsError
+)
 
 // UnmarshalText reads the key "tells".
 func (v *Vagueness) UnmarshalText(text []byte) error {
@@ -65,6 +68,9 @@ type Entry struct {
 	// If is what a case asks of the values.
 	If conditions
 }
+
+// IsParticular reports whether the entry's signs give a cause, or a compiler's or a linker's own error.
+func (e *Entry) IsParticular() bool { return e.Vagueness <= toolsError }
 
 // conditions are by the name of the value that must meet each.
 type conditions map[string]*condition
