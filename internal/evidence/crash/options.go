@@ -8,7 +8,8 @@ import (
 )
 
 // riskyOptions bring many crashes for their use, the rarest first. A last * stands for any text.
-const riskyOptions = `-fplugin=* -fpass-plugin=* -mllvm -fipa-pta -fgraphite* -floop-nest-optimize -floop-parallelize-all
+const riskyOptions = `-fplugin=* -fpass-plugin=* -mllvm -fipa-pta -fgraphite* -floop-nest-optimize
+	-floop-parallelize-all
 	-ftree-parallelize-loops=* -fdevirtualize-at-ltrans -fselective-scheduling* -fschedule-insns -fsched-pressure
 	-fmodulo-sched -funroll-all-loops -fzero-call-used-regs=* -fstack-check* -fnon-call-exceptions -fsplit-stack
 	-ftrivial-auto-var-init=* -fanalyzer -fmodules -fmodules-ts -fcoarray=* -coarray* -fsanitize=*
