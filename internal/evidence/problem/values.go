@@ -86,7 +86,8 @@ func (r row) matches(keys Values) bool {
 
 var tables = sync.OnceValue(func() [][]row {
 	var tables [][]row
-	for _, name := range []string{"runtimes", "libraries", "programs", "standard", "releases", "gpus", "compilers"} {
+	names := []string{"edits", "runtimes", "libraries", "programs", "standard", "releases", "gpus", "compilers"}
+	for _, name := range names {
 		tables = append(tables, readTable(name))
 	}
 	return tables
