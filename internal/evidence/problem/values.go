@@ -86,7 +86,9 @@ func (r row) matches(keys Values) bool {
 
 var tables = sync.OnceValue(func() [][]row {
 	var tables [][]row
-	names := []string{"edits", "runtimes", "libraries", "programs", "standard", "releases", "gpus", "compilers"}
+	names := []string{
+		"edits", "runtimes", "libraries", "programs", "standard", "releases", "gpus", "options", "compilers",
+	}
 	for _, name := range names {
 		tables = append(tables, readTable(name))
 	}
