@@ -22,8 +22,8 @@ var catalogue embed.FS
 // files has the narrower subjects first.
 func files() []string {
 	return []string{
-		"cuda", "offload", "fortran-modules", "fortran", "headers", "tools", crashes, "assembly", "options",
-		"system", "link", "symbols", "compile", "standards", "names", "rejected", "cmake", "build",
+		"cuda", "offload", "fortran-modules", "fortran", "headers", "tools", "binutils", crashes, "assembly", "options",
+		"system", "link", "symbols", "compile", "standards", "names", "rejected", "cmake", "build", "configure",
 	}
 }
 
