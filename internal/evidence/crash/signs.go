@@ -45,7 +45,7 @@ func Signs() []Sign {
 		{GCC, `(Segmentation fault|Illegal instruction|Bus error|Aborted) signal terminated program`},
 		{GCC, `generated with (LTO version|GCC compiler older)|fail to initialize plugin|cannot load plugin`},
 		{Intel, `\*\*Internal compiler error|terminated by (segmentation violation|illegal instruction)`},
-		{Intel, `internal error: (\*\* )?(\d+_\d+|The compiler has encountered|segmentation violation)`},
+		{Intel, `internal error: (\*\* )?(\d+_\d+|The compiler has encountered|segmentation violation|backend sig)`},
 		{PGI, `-Internal compiler error|TERMINATED by signal (4|6|7|8|11)\b`},
 		{Cray, `INTERNAL COMPILER ERROR: +"|(crayftn|craycc|crayc\+\+|ftn): INTERNAL\b`},
 		{Cray, `terminated due to receipt of signal 0(4|6|7|10|13)\b`},
