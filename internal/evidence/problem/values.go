@@ -87,7 +87,8 @@ func (r row) matches(keys Values) bool {
 var tables = sync.OnceValue(func() [][]row {
 	var tables [][]row
 	names := []string{
-		"edits", "runtimes", "libraries", "programs", "standard", "releases", "gpus", "options", "compilers",
+		"edits", "runtimes", "libraries", "programs", "standard", "posix", "releases",
+		"intrinsics", "warnings", "gpus", "options", "compilers",
 	}
 	for _, name := range names {
 		tables = append(tables, readTable(name))
