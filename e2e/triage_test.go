@@ -202,6 +202,10 @@ func TestTriageNamesCompilersThatWork(t *testing.T) {
 		says("but GCC 15.2.0", "works     gcc/15.2.0", "GCC 12.2.0", "module load gcc/15.2.0 && export CC=")
 	folder.run(t, "fixup", "triage", "--try", gcc, "--", clang, "-c", "a.c").exits(1).
 		says("but GCC 12.2.0").omits("15.2.0")
+	folder.run(t, "fixup", "triage", "--try", gcc, "--", clang, "-fno-addrsig", "-c", "a.c").exits(1).
+		says("but GCC 12.2.0", "without -fno-addrsig")
+	folder.run(t, "fixup", "triage", "--try", gcc, "--", clang, "-mretpoline", "-c", "a.c").exits(1).
+		says("-mretpoline").omits("but GCC", "without -m")
 	folder.run(t, "fixup", "triage", "--try", "./nothing", "--", clang, "-c", "a.c").exits(2).says("--try")
 }
 

@@ -62,6 +62,19 @@ func (f Failure) blamesCompiler() bool {
 	return f.Kind == Crash || f.Kind == Hang || f.Kind == BadAssembly || f.Kind == TestFails
 }
 
+// unknownOptions are those that GCC's or Clang's driver said it does not have. A standard or a processor is not among
+// them, since the code is not the same without it.
+func (f Failure) unknownOptions() []string {
+	const refusal = `error: (?:unrecognized command.line option|unknown argument:?|unknown warning option) ` +
+		`'(-[^ms]\S*|-stdlib=\S+)'`
+	var options []string
+	output := ansi.Strip(f.Process.Stderr)
+	for _, found := range regexp.MustCompile(refusal).FindAllSubmatch(output, -1) {
+		options = append(options, string(found[1]))
+	}
+	return options
+}
+
 const (
 	// sourceError suits grep -E too.
 	sourceError = `^(.*:[0-9]+: (fatal )?error: |(Fatal )?Error: ).*`

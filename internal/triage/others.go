@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"fixup/internal/compiler"
 	"fixup/internal/explain"
+	"fixup/internal/sys/lazy"
 	"fixup/internal/sys/lists"
 	"fixup/registry"
 	"fixup/registry/fixes"
@@ -29,7 +31,9 @@ const maxFound = 16
 type Other struct {
 	Compiler *compiler.Compiler
 	// Driver stands in for the command's first word.
-	Driver  []string
+	Driver []string
+	// Without are the command's options that it does not have, and so was not given.
+	Without []string
 	Failure Failure
 }
 
@@ -109,29 +113,45 @@ func driversOnPath(language registry.Language) []string {
 	return drivers
 }
 
+// compilerModule matches the names that EasyBuild, Spack, OpenHPC and Cray give to the modules of compilers.
+var compilerModule = lazy.Regexp(
+	`(?i)^(?:gcc(?:core|-native)?|gnu\d*|clang|llvm|intel(?:-oneapi)?(?:-compilers)?|nvhpc|aocc)$`)
+
 // compilerModules lists the newest few releases of each compiler on MODULEPATH. Each takes a while to load.
 func compilerModules() []string {
 	const newest = 6
-	var modules []string
-	for _, name := range []string{"GCCcore", "gcc", "Clang", "llvm", "intel-compilers", "NVHPC", "nvhpc", "aocc"} {
-		var releases []string
-		for _, dir := range filepath.SplitList(os.Getenv("MODULEPATH")) {
-			entries, _ := os.ReadDir(filepath.Join(dir, name)) // most folders lack most compilers
-			for _, entry := range entries {
-				if releaseOf(entry.Name()) != nil {
-					releases = append(releases, strings.TrimSuffix(entry.Name(), ".lua"))
-				}
+	releasesOf := map[string][]string{}
+	for _, dir := range filepath.SplitList(os.Getenv("MODULEPATH")) {
+		entries, _ := os.ReadDir(dir) // the path often names folders that are not there
+		for _, entry := range entries {
+			if name := entry.Name(); compilerModule().MatchString(name) {
+				releasesOf[name] = append(releasesOf[name], releasesIn(filepath.Join(dir, name))...)
 			}
 		}
-		slices.SortFunc(releases, func(a, b string) int {
-			return cmp.Or(releaseOf(b).Compare(releaseOf(a)), cmp.Compare(a, b))
-		})
-		releases = slices.Compact(releases)
+	}
+	var modules []string
+	for _, name := range slices.Sorted(maps.Keys(releasesOf)) {
+		releases := slices.Compact(slices.SortedFunc(slices.Values(releasesOf[name]), newestFirst))
 		for _, release := range releases[:min(len(releases), newest)] {
 			modules = append(modules, name+"/"+release)
 		}
 	}
 	return modules
+}
+
+func releasesIn(folder string) []string {
+	entries, _ := os.ReadDir(folder) // a lone modulefile has no releases
+	var releases []string
+	for _, entry := range entries {
+		if releaseOf(entry.Name()) != nil {
+			releases = append(releases, strings.TrimSuffix(entry.Name(), ".lua"))
+		}
+	}
+	return releases
+}
+
+func newestFirst(a, b string) int {
+	return cmp.Or(releaseOf(b).Compare(releaseOf(a)), cmp.Compare(a, b))
 }
 
 // releaseOf reads the start of a modulefile's name, such as 13.2.0-abc123.lua. It is nil for "default".
@@ -153,22 +173,30 @@ func (s *session) tryOthers(ctx context.Context, others []Other) error {
 	var group errgroup.Group
 	group.SetLimit(s.Jobs)
 	for i := range others {
-		group.Go(func() error {
-			other := &others[i]
-			words := other.Compiler.Driver(s.runner.language())
-			failure, err := s.runner.tryWith(ctx, driver{words: words, env: other.Compiler.Env, last: mpiFlags}, nil)
-			if err == nil {
-				other.Driver = words
-				other.Failure = failure
-			}
-			return err
-		})
+		group.Go(func() error { return s.tryOther(ctx, &others[i], mpiFlags) })
 	}
 	err := group.Wait()
 	others = slices.DeleteFunc(others, func(other Other) bool { return other.Driver == nil })
 	slices.SortStableFunc(others, func(a, b Other) int { return lists.TrueFirst(a.Works(), b.Works()) })
 	s.result.Others = others
 	return err
+}
+
+// tryOther tries once more if the compiler refuses options: a build would not give it another compiler's.
+func (s *session) tryOther(ctx context.Context, other *Other, mpiFlags []string) error {
+	cc := driver{words: other.Compiler.Driver(s.runner.language()), env: other.Compiler.Env, last: mpiFlags}
+	failure, err := s.runner.tryWith(ctx, cc, nil)
+	cc.lacks = failure.unknownOptions()
+	if err == nil && cc.lacks != nil {
+		failure, err = s.runner.tryWith(ctx, cc, nil)
+	}
+	if err != nil {
+		return err
+	}
+	other.Driver = cc.words
+	other.Without = cc.lacks
+	other.Failure = failure
+	return nil
 }
 
 // Standing is what other releases of GCC show of a candidate. Less is better.

@@ -48,11 +48,16 @@ func TestOtherReleasesTellCandidatesApart(t *testing.T) {
 func TestCompilerModulesAreListedNewestFirst(t *testing.T) {
 	dir := t.TempDir()
 	files := []string{"GCCcore/9.3.0.lua", "GCCcore/13.2.0.lua", "GCCcore/default", "gcc/14.1.0-abc", "zlib/1.3"}
+	files = append(files, "GCC/12.3.0", "gnu12/12.2.0", "gnuplot/5.4", "intel-oneapi-compilers/2024.1")
 	for _, file := range files {
 		testbed.Write(t, filepath.Join(dir, file), "", 0o644)
 	}
 	t.Setenv("MODULEPATH", dir+":"+dir)
-	if got := compilerModules(); !slices.Equal(got, []string{"GCCcore/13.2.0", "GCCcore/9.3.0", "gcc/14.1.0-abc"}) {
+	want := []string{
+		"GCC/12.3.0", "GCCcore/13.2.0", "GCCcore/9.3.0", "gcc/14.1.0-abc", "gnu12/12.2.0",
+		"intel-oneapi-compilers/2024.1",
+	}
+	if got := compilerModules(); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

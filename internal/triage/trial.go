@@ -50,6 +50,8 @@ func newRunner(request Request, c *compile, scratch string) *runner {
 // driver is a compiler to make a trial with: its command, the settings that it needs, and flags to end each line.
 type driver struct {
 	words, env, last []string
+	// lacks are options to leave out.
+	lacks []string
 }
 
 func (r *runner) own() driver { return driver{words: []string{r.program}} }
@@ -99,7 +101,7 @@ func (r *runner) inWorkspace(ctx context.Context, use func(*workspace) error) (e
 func (r *runner) command(w *workspace, cc driver, args []string) proc.Command {
 	return proc.Command{
 		Path:    cc.words[0],
-		Args:    slices.Concat(cc.words[1:], args, cc.last),
+		Args:    slices.Concat(cc.words[1:], without(args, cc.lacks), cc.last),
 		Dir:     w.tree.Path(r.dir),
 		Env:     slices.Concat(w.env, cc.env),
 		Hidden:  compiler.DependencyVariables(),

@@ -57,6 +57,16 @@ type otherCompiler struct {
 	// Result is works, fails or error.
 	Result string `json:"result"`
 	Says   string `json:"says,omitempty"`
+	// Without are the command's options that it does not have.
+	Without []string `json:"without,omitempty"`
+}
+
+// label names the compiler, and what it was not given.
+func (o otherCompiler) label() string {
+	if o.Without == nil {
+		return o.Title
+	}
+	return o.Title + ", without " + shell.Join(o.Without...)
 }
 
 type draftDocument struct {
@@ -149,7 +159,7 @@ func (p *Printer) Triage(doc Triage) {
 		p.Field("proof", remedy.Proof)
 	}
 	for _, other := range doc.Compilers {
-		p.Field(other.Result, joinNonEmpty(": ", cmp.Or(other.Module, other.Path)+", "+other.Title, other.Says))
+		p.Field(other.Result, joinNonEmpty(": ", cmp.Or(other.Module, other.Path)+", "+other.label(), other.Says))
 	}
 	p.Field("compiles", fmt.Sprint(doc.Compiles))
 	if bundle := doc.Bundle; bundle != nil {
@@ -226,6 +236,7 @@ func failureLine(failure triage.Failure) string {
 func otherDocument(other triage.Other) otherCompiler {
 	cc := other.Compiler
 	doc := otherCompiler{Path: other.Driver[0], Title: cc.Title(), Module: cc.Module, Result: "works"}
+	doc.Without = other.Without
 	switch {
 	case other.Works():
 		return doc

@@ -158,7 +158,7 @@ func bundleReport(result *triage.Result) []byte {
 	section("What does not", doc.Tried...)
 	var others, candidates []string
 	for _, other := range doc.Compilers {
-		others = append(others, joinNonEmpty(": ", other.Title, other.Result, other.Says))
+		others = append(others, joinNonEmpty(": ", other.label(), other.Result, other.Says))
 	}
 	for _, candidate := range doc.Candidates {
 		candidates = append(candidates, candidateLine(candidate))
