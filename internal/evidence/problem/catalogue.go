@@ -23,7 +23,8 @@ var catalogue embed.FS
 func files() []string {
 	return []string{
 		"cuda", "offload", "fortran-modules", "fortran", "headers", "tools", "binutils", crashes, "assembly", "options",
-		"system", "link", "symbols", "compile", "standards", "names", "interfaces", "rejected",
+		"system", "lto", "link", "linker", "loading", "symbols",
+		"compile", "standards", "names", "interfaces", "rejected",
 		"cmake", "build", "configure",
 	}
 }
