@@ -150,3 +150,15 @@ func TestLookalikesOfChangedDefaults(t *testing.T) {
 		{"char8_t", failure + "invalid conversion from 'const char8_t*' to 'const char*'", "gcc16-cxx20-default?"},
 	})
 }
+
+func TestAnArgumentsTypeIsInItsNote(t *testing.T) {
+	const call = "a.c:3:1: error: passing argument 1 of 'f' from incompatible pointer type " +
+		"[-Wincompatible-pointer-types]\na.h:1:1: note: expected "
+	checkClaims(t, []sample{
+		{"data", call + "'long *' but argument is of type 'int *'", "gcc14-incompatible-pointer"},
+		{
+			"a function", call + "'int (*)(void)' but argument is of type 'int (*)(int)'",
+			"gcc14-incompatible-pointer? gcc15-c23-empty-parens?",
+		},
+	})
+}
