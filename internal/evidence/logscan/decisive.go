@@ -46,7 +46,9 @@ func (p *page) unsettledLines() []line {
 	return lines[lastMatch(lines, configLogExit())+1:]
 }
 
-// pastedLines are those of a very short log, each as an error unless it says what it is. Someone chose them as the
+var soundsLikeError = lazy.Regexp(`"|\b(?:requires|cannot|unable|invalid|unknown|undefined|unsupported|expected)\b`)
+
+// pastedLines are those of a very short log, with any that sounds like an error made one. Someone chose them as the
 // failure, though they may be a configure test's, and people leave out the start of a message.
 func (p *page) pastedLines() []line {
 	lines := p.unsettledLines()
@@ -54,7 +56,7 @@ func (p *page) pastedLines() []line {
 		return nil
 	}
 	for i, at := range lines {
-		if strings.ContainsFunc(at.text, isQuote) && !severity().MatchString(at.text) && !isRemark(at.text) {
+		if soundsLikeError().MatchString(plainQuotes(at.text)) && !severity().MatchString(at.text) && !isRemark(at.text) {
 			lines[i].text = errorWord + " " + at.text
 		}
 	}

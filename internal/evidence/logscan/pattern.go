@@ -111,7 +111,12 @@ func (p *pattern) find(text string, from, to int) (start, end int, found bool) {
 
 // hasWordsIn is a quick test that every cleaned text passes in which the pattern matches.
 func (p *pattern) hasWordsIn(text string) bool {
-	return slices.ContainsFunc(p.spellings(), func(s spelling) bool { return s.isIn(text) })
+	return p.hasWords(func(word string) bool { return strings.Contains(text, word) })
+}
+
+// hasWords reports whether each word of some spelling passes a test.
+func (p *pattern) hasWords(isThere func(word string) bool) bool {
+	return slices.ContainsFunc(p.spellings(), func(s spelling) bool { return s.eachWord(isThere) })
 }
 
 // mayMatch rules out, without cleaning anything, most lines that merely share an anchor with the pattern.
@@ -190,18 +195,17 @@ func extend(starts, endings []string) []string {
 	return texts
 }
 
-// isIn reports whether cleaned text has each of the words.
-func (s spelling) isIn(text string) bool {
+func (s spelling) eachWord(isThere func(word string) bool) bool {
 	isBreak := func(r rune) bool { return r == gap || r == ' ' || isQuote(r) }
 	for word := range strings.FieldsFuncSeq(s.text, isBreak) {
-		if !strings.Contains(text, word) {
+		if !isThere(word) {
 			return false
 		}
 	}
 	return true
 }
 
-// mayBeIn is a generous isIn for text that has lost only its colour codes: a word may be wrapped, or translated.
+// mayBeIn looks for the words in text that has lost only its colour codes: one may be wrapped, or translated.
 func (s spelling) mayBeIn(raw []byte) bool {
 	isBreak := func(r rune) bool { return r == ' ' || r == ':' }
 	for _, fragment := range s.fragments {

@@ -68,8 +68,8 @@ func (r Result) Problems() []*Problem {
 }
 
 func (p *page) problemsIn(lines []line) []*Problem {
-	wholeText := plainQuotes(joined(lines))
-	rules := lists.Filter(problemRules(), func(rule problemRule) bool { return rule.words.hasWordsIn(wholeText) })
+	inText := trigramsOf(joined(lines))
+	rules := lists.Filter(problemRules(), func(rule problemRule) bool { return rule.words.hasWords(inText.mayHave) })
 	clues := sync.OnceValue(func() problem.Values {
 		return problem.CluesIn(plainQuotes(strings.Join(textsOf(lines), "\n")))
 	})
@@ -81,6 +81,10 @@ func (p *page) problemsIn(lines []line) []*Problem {
 			seen.Sighting = Sighting{Lines: p.quote(&passage{lines: message}), Count: 1}
 			found = append(found, seen)
 			startOf[seen] = message[0]
+			// From here on only a cause, or a sign that tells more, can be among the most telling.
+			rules = slices.DeleteFunc(rules, func(rule problemRule) bool {
+				return rule.entry.Vagueness >= max(seen.Vagueness, problem.Cause+1)
+			})
 		}
 	}
 	found = MostTelling(found)

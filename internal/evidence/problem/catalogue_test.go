@@ -38,7 +38,7 @@ func TestSharedCuresAreGivenOnceAndPastTheLimit(t *testing.T) {
 	values := Values{"oldgcc": "7", "gcc": "cc1: "}
 	values.LookUp()
 	cures := entry.Advice(values).Cures
-	if len(cures) != 4 || !strings.Contains(cures[0], "newer release of GCC") || cures[3] != "c" {
+	if len(cures) != 4 || !strings.Contains(cures[0], "shows GCC 7") || cures[3] != "c" {
 		t.Errorf("got %q", cures)
 	}
 	delete(values, "oldgcc")
@@ -58,6 +58,17 @@ func TestEachSharedCureExistsAndAlwaysApplies(t *testing.T) {
 				if _, applies := Text(field).Fill(values); !applies {
 					t.Errorf("%s does not apply", field)
 				}
+			}
+		}
+	}
+}
+
+// The reader of a log passes over signs that cannot tell more than one which it has seen.
+func TestNoCaseTellsMoreThanItsProblem(t *testing.T) {
+	for _, entry := range Entries() {
+		for _, narrower := range entry.Cases {
+			if narrower.Vagueness < entry.Vagueness {
+				t.Errorf("%q does", narrower.Says)
 			}
 		}
 	}
