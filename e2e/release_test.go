@@ -41,7 +41,7 @@ func (i installed) checksAndRepairs(source, commit string, launcher ...string) {
 	i.t.Helper()
 	program := strings.Join(append(launcher, `"$PREFIX"/bin/fixup`), " ")
 	i.shell(`test "$(id -u)" != 0; cp -r "$1" gcc`, source).exits(0)
-	i.shell(program + " --version").exits(0).says("fixup version 0.4.0 (commit " + commit[:12])
+	i.shell(program + " --version").exits(0).says("fixup version 0.5.0 (commit " + commit[:12])
 	i.shell(program+" check /usr/bin/gcc --bug gcc-112301").exits(1).says("affected", "the probe pr112301.cpp")
 	i.shell(program + " check gcc/ --bug gcc-121027").exits(1).says("affected")
 	i.shell(program + " apply gcc-121027 --to gcc/").exits(0)
@@ -62,7 +62,7 @@ func TestRelease(t *testing.T) {
 	here := place{dir: dir}
 	checkout.run(t, "go", "run", "./release", dir).exits(0)
 	here.run(t, "sha256sum", "--check", "--strict", "SHA256SUMS").exits(0).
-		says("arm64.deb: OK", "aarch64.rpm: OK", "fixup-0.4.0.eb: OK")
+		says("arm64.deb: OK", "aarch64.rpm: OK", "fixup-0.5.0.eb: OK")
 	here.run(t, "tar", "-xf", tarball, "--wildcards", "*/gcc/BASE-VER", "*/gcc/config/aarch64").exits(0)
 	source := filepath.Join(dir, "gcc-12.2.0")
 	commit := checkout.run(t, "git", "rev-parse", "HEAD").exits(0).stdout
@@ -75,7 +75,7 @@ func TestRelease(t *testing.T) {
 	}
 
 	t.Run("deb", func(t *testing.T) {
-		user := installedIn(t, unpacked(t, `dpkg-deb --extract "$1"/fixup_0.4.0-1_amd64.deb .`)+"/usr")
+		user := installedIn(t, unpacked(t, `dpkg-deb --extract "$1"/fixup_0.5.0-1_amd64.deb .`)+"/usr")
 		user.checksAndRepairs(source, commit)
 		user.shell(`man -M "$PREFIX"/share/man fixup-check`).exits(0).says("--exit-zero")
 		user.shell(`cat "$PREFIX"/share/doc/fixup/{copyright,THIRD-PARTY-NOTICES,docs/install.md}`).exits(0).
@@ -87,12 +87,12 @@ func TestRelease(t *testing.T) {
 		user.shell(`ldd "$PREFIX"/bin/fixup`).says("not a dynamic executable")
 	})
 	t.Run("rpm", func(t *testing.T) {
-		here.run(t, "rpm", "--query", "--info", "--package", "fixup-0.4.0-1.x86_64.rpm").exits(0).says("MIT")
-		root := unpacked(t, `rpm2archive - < "$1"/fixup-0.4.0-1.x86_64.rpm | tar -xz`)
+		here.run(t, "rpm", "--query", "--info", "--package", "fixup-0.5.0-1.x86_64.rpm").exits(0).says("MIT")
+		root := unpacked(t, `rpm2archive - < "$1"/fixup-0.5.0-1.x86_64.rpm | tar -xz`)
 		installedIn(t, root+"/usr").checksAndRepairs(source, commit)
 	})
 	t.Run("arm64 tarball", func(t *testing.T) {
-		prefix := unpacked(t, `tar -xf "$1"/fixup-0.4.0-linux-aarch64.tar.gz --strip-components=1`)
+		prefix := unpacked(t, `tar -xf "$1"/fixup-0.5.0-linux-aarch64.tar.gz --strip-components=1`)
 		installedIn(t, prefix).checksAndRepairs(source, commit, "qemu-aarch64")
 	})
 	t.Run("clone", func(t *testing.T) {

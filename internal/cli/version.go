@@ -9,7 +9,7 @@ import (
 )
 
 // Version is the release that this source is.
-const Version = "0.4.0"
+const Version = "0.5.0"
 
 // commit is set by the linker in a release.
 var commit string
