@@ -123,7 +123,8 @@ func (r Report) names() string {
 var (
 	namedAreas = phrases[Area]{
 		{Unhandled, "signal terminated program|(program cc1|(program f951"},
-		{DebugInfo, "dwarf2|Dwarf|DWARF|var-tracking|vartrack|DebugInfo|debug entries|gen_type_die|dbxout"},
+		{DebugInfo, "dwarf2|Dwarf|DWARF|var-tracking|vartrack|DebugInfo|debug entries|gen_type_die|dbxout|" +
+			"expand_debug_"},
 		{Graphite, "graphite|sese.c|isl_"},
 		{LTO, "lto1|lto_|lto-|ltrans|llvm::lto|N4llvm3lto|multi-file optimization"},
 		{OpenMP, " omp-|/omp-|_omp_|omplower|ompexp| omp_|openmp.c|OpenMP|oacc|OpenACC|VPOParopt|" +
@@ -155,7 +156,7 @@ var (
 		{FrontEnd, " cp/| c/|c-family/|cp_parser|c_parser|tsubst|cxx_eval|instantiate_|unexpected expression|gimplif|" +
 			"Error reporting routines|clang::Sema|clang::Parser|clang::CodeGen|N5clang4Sema|N5clang6Parser|" +
 			"cudafe|edgcpfe|/cpp1|/pggpp1|assertion failed at|clang/lib/Sema|clang/lib/AST|clang/lib/CodeGen|" +
-			"CodeGenFunction|c_parse_"},
+			"CodeGenFunction|c_parse_|c-typeck.c|c-decl.c"},
 	}
 	shownAreas = phrases[Area]{
 		{Unimplemented, "not yet implemented|cannot compile this|cannot mangle this|cannot yet mangle"},
@@ -181,8 +182,8 @@ var (
 		{LTO, "lto-wrapper|.ltrans"},
 		{Thumb, "in Thumb mode|Thumb16|Thumb encoding|cannot honor width suffix|lo register required|in unified syntax"},
 		{Extension, "does not support|' required|not supported on|Architecture mismatch|on this architecture"},
-		{Range, "out of range|too large for|too far|not between|too many sections"},
-		{Instruction, "no such instruction|unknown mnemonic|unrecognized opcode|unknown pseudo-op|bad instruction|" +
+		{Range, "out of range|out of bounds|too large for|too far|not between|too many sections"},
+		{Instruction, "no such instruction|%zmm|unknown mnemonic|unrecognized opcode|unknown pseudo-op|bad instruction|" +
 			"Unrecognized opcode"},
 		{Operand, "operand type mismatch|operands invalid|invalid instruction suffix|already defined|bad expression|" +
 			"invalid operands|llegal operands|invalid addressing|should be a|must be a"},

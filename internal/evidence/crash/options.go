@@ -17,7 +17,7 @@ const riskyOptions = `-fplugin=* -fpass-plugin=* -mllvm -fipa-pta -fgraphite* -f
 	-fopenmp -qopenmp -fiopenmp -qsmp* -homp -mp -mp=* -fopenacc -acc -acc=* -hacc -stdpar*
 	-flto* -ipo -Mipa* -qipa* -qhot* -fdefault-integer-8 -i8 -qintsize=8 -standard-semantics
 	-mips16 -mthumb -march=native -mcpu=native -xHost -xCORE* -xSSE* -xAVX* -ax* -mavx512* -msve-vector-bits=*
-	-Ofast -ffast-math -frounding-math -check -fcheck=* -fbounds-check -Mbounds -finit-* -init=*
+	-Ofast -ffast-math -frounding-math -check -fcheck=* -fbounds-check -Mbounds -Mlist -finit-* -init=*
 	-gsplit-dwarf -gz* -fdebug-types-section -G -lineinfo -march=* -mcpu=* -g -g3 -ggdb*`
 
 const mostRiskyOptions = 4

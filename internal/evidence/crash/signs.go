@@ -44,6 +44,7 @@ func Signs() []Sign {
 		{GCC, GCCSign},
 		{GCC, `(Segmentation fault|Illegal instruction|Bus error|Aborted) signal terminated program`},
 		{GCC, `generated with (LTO version|GCC compiler older)|fail to initialize plugin|cannot load plugin`},
+		{GCC, `incompatible gcc/plugin versions`},
 		{Intel, `\*\*Internal compiler error|terminated by (segmentation violation|illegal instruction)`},
 		{Intel, `internal error: (\*\* )?(\d+_\d+|The compiler has encountered|segmentation violation|backend sig)`},
 		{PGI, `-Internal compiler error|TERMINATED by signal (4|6|7|8|11)\b`},
@@ -60,6 +61,10 @@ func Signs() []Sign {
 		{Other, `Segmentation fault +(\(core dumped\) +)?\S*(ifort|ifx|icp?[cx]|nvfortran|nvcc|flang|ftn) `},
 		{Other, `nternal error: assertion failed|Internal compiler error|Internal Compiler [Ee]rror`},
 		{Other, `INTERNAL COMPILER ERROR:`},
+		// SDCC, MSVC, Free Pascal and GNAT; then Arm, TI and Open64; then Oracle and IBM.
+		{Other, `FATAL Compiler Internal Error|fatal error C1001|Fatal: Internal error \d|GNAT BUG DETECTED`},
+		{Other, `Internal fault: \[|INTERNAL ERROR: (\S+ experienced a|\S+ returned non-zero|no match for)`},
+		{Other, `: Fatal error in \S+ ?: (Segmentation|Bus|Abort)|fatal error in \S+: signal (4|6|10|11) rec`},
 	}
 }
 
@@ -92,7 +97,7 @@ const (
 
 var causeSigns = phrases[Cause]{
 	{NotRepeatable, "The bug is not reproducible"},
-	{Plugin, "there are active plugins|fail to initialize plugin|cannot load plugin"},
+	{Plugin, "there are active plugins|fail to initialize plugin|cannot load plugin|incompatible gcc/plugin"},
 	{LTOMismatch, "not compressed with zstd|compressed stream: data error|does not support ZSTD LTO|" +
 		"generated with LTO version|generated with GCC compiler older"},
 	// LLVM traps on purpose where it cannot go on, so there the signal says nothing of the processor.
