@@ -22,6 +22,7 @@ var catalogue embed.FS
 // files has the narrower subjects first.
 func files() []string {
 	return []string{
+		"kernel",
 		"cuda", "offload", "fortran-modules", "fortran", "headers", "tools", "binutils", crashes, "assembly", "options",
 		"system", "lto", "link", "linker", "loading", "symbols",
 		"compile", "standards", "names", "interfaces", "rejected",
