@@ -23,7 +23,7 @@ var catalogue embed.FS
 func files() []string {
 	return []string{
 		"kernel",
-		"cuda", "offload", "fortran-modules", "fortran", "headers", "tools", "binutils", crashes, "assembly", "options",
+		"cuda", "offload", "fortran-modules", "fortran", "tools", "headers", "binutils", crashes, "assembly", "options",
 		"system", "lto", "link", "linker", "loading", "symbols",
 		"compile", "standards", "names", "interfaces", "rejected",
 		"cmake", "build", "configure",
