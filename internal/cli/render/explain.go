@@ -72,8 +72,9 @@ func logFindingDocument(finding diagnose.Finding, build explain.Build, rerun []s
 			}
 		}
 	}
-	if finding.Entry.Kind == registry.DefaultChange && len(doc.Remedies) > 0 {
-		doc.Remedies = append(doc.Remedies, lastingRemedy())
+	if does := packageCure(finding.Entry.Kind); does != "" && len(doc.Remedies) > 0 {
+		update := document.Remedy{Kind: registry.UpgradeRemedy, Name: "update-package", Does: does}
+		doc.Remedies = append(doc.Remedies, update)
 	}
 	switch finding.Confirm {
 	case diagnose.ByCheck:
@@ -85,13 +86,16 @@ func logFindingDocument(finding diagnose.Finding, build explain.Build, rerun []s
 	return doc
 }
 
-// lastingRemedy is for code that a changed default has broken, since the flags only put the old default back.
-func lastingRemedy() document.Remedy {
-	return document.Remedy{
-		Kind: registry.UpgradeRemedy,
-		Name: "update-package",
-		Does: "Mend the source, as a newer release of the package may have; " +
-			"or use the releases of the compiler and the libraries that its authors test with.",
+// packageCure is the way out that leaves the toolchain as it is, or "" if the package's code has no part in the bug.
+func packageCure(kind registry.Kind) string {
+	switch kind {
+	case registry.DefaultChange:
+		return "Mend the source, as a newer release of the package may have; " +
+			"or use the releases of the compiler and the libraries that its authors test with."
+	case registry.Crash, registry.Hang, registry.RejectsValid, registry.FalseWarning, registry.MissingFeature:
+		return "Take another release of the package: a newer one may work round this, and an older one may not meet it."
+	default:
+		return ""
 	}
 }
 

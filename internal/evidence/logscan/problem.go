@@ -166,19 +166,26 @@ var (
 	endOfCMake = lazy.Regexp(`^(?:CMake (?:Error|Warning|Deprecation)|Call Stack|-- )|error:`)
 )
 
-// mayBeHeading spares most lines the regular expression.
-func mayBeHeading(text string) bool {
-	return strings.HasSuffix(text, ":") || containsAny(text, "ERROR", "undefined")
+func isHeading(text string) bool {
+	// This spares most lines the regular expression.
+	mayBe := strings.HasSuffix(text, ":") || containsAny(text, "ERROR", "undefined")
+	return mayBe && heading().MatchString(text) && !strings.Contains(text, "included from")
 }
 
-// messageAt is the first of the lines, with the text below it if that line is only a heading.
+// isWrappedBeforeOption reports whether the option that ends an error, such as [-Werror=format], is on the next line.
+func isWrappedBeforeOption(text, next string) bool {
+	endsInOption := strings.HasSuffix(next, "]") && containsAny(next, "[-W", "[-fpermissive")
+	return endsInOption && strings.Contains(text, errorWord) && !severity().MatchString(next)
+}
+
+// messageAt is the first of the lines, with the text below it if that line is only a heading, or was wrapped.
 func messageAt(lines []line) []line {
 	first := lines[0].text
 	isCMakes := strings.Contains(first, cmakeError)
 	size := 1
 	if isCMakes {
 		size = messageLines
-	} else if mayBeHeading(first) && heading().MatchString(first) && !strings.Contains(first, "included from") {
+	} else if isHeading(first) || len(lines) > 1 && isWrappedBeforeOption(first, lines[1].text) {
 		size = 2
 	}
 	message := lines[:1:1]

@@ -122,6 +122,8 @@ func TestOnlyTheMostTellingProblemsAreGiven(t *testing.T) {
 		"CMake's optional ones":    {optional, ""},
 		"a test's command":         {"configure:31: gcc -V >&5\ngcc: error: unrecognized option '-V'\n" + more, ""},
 		"a test's source":          {failedTest + more, ""},
+		"a wrapped option":         {"a.c:1:1: error: odd thing in\nthis line [-Werror=odd]", "warning-as-error"},
+		"the next line's option":   {syntax + "a.c:2:1: warning: odd [-Wodd]", "source-error"},
 		"a pasted test":            {failedTest, "missing-header none.h"},
 		"a pasted message":         {"no member named 'span' in namespace 'std'", "standard-name"},
 		"those words in a log":     {"no member named 'span' in namespace 'std'\n" + more, ""},
