@@ -59,7 +59,7 @@ const (
 	Extension Area = "extension"
 	// Thumb is an instruction that it cannot encode in that mode of 32-bit Arm.
 	Thumb Area = "thumb"
-	// Range is a branch or an offset that does not fit its instruction.
+	// Range is a branch, an offset or a constant that does not fit its instruction.
 	Range Area = "range"
 	// Truncated is input that stops short.
 	Truncated Area = "truncated"
@@ -86,6 +86,11 @@ func (r Report) Area() Area {
 		return cmp.Or(area, Signal)
 	}
 	return area
+}
+
+// InLTO reports whether the crash came in link-time optimisation, whichever part of the compiler it was in.
+func (r Report) InLTO() bool {
+	return r.Area() == LTO || hasAny(r.Output, "lto1: |program lto1|lto-wrapper: |lto-wrapper failed|.ltrans")
 }
 
 // IsFortran reports whether the source at which the compiler crashed is known to be Fortran.
@@ -163,7 +168,7 @@ var (
 		{FatBinary, ".fatbin.c:"},
 		{Driver, "Error in `gcc'|Error in `cc'|Error in `g++'|Error in `c++'"},
 		{DebugInfo, "debug entries"},
-		{LTO, "multi-file optimization|lto-wrapper"},
+		{LTO, "multi-file optimization|lto-wrapper: |lto-wrapper failed"},
 		{SavedState, ".cppm|.ixx|-fmodules|export module"},
 		{OpenMP, "accelerator region"},
 		{Device, "when compiling for gfx|when compiling for sm_|amdgcn-link|$vgpr|$sgpr|-triple spir|" +
@@ -179,12 +184,13 @@ var (
 	assemblerAreas = phrases[Area]{
 		{Truncated, "end of file not at end|open CFI at the end|end of file in"},
 		{DebugInfo, ".loc |file number|file table slot|leb128|view number"},
-		{LTO, "lto-wrapper|.ltrans"},
-		{Thumb, "in Thumb mode|Thumb16|Thumb encoding|cannot honor width suffix|lo register required|in unified syntax"},
+		{LTO, "lto-wrapper: |lto-wrapper failed|.ltrans"},
+		{Thumb, "in Thumb mode|Thumb16|Thumb encoding|cannot honor width suffix|lo register required|" +
+			"only lo regs|in unified syntax"},
 		{Extension, "does not support|' required|not supported on|Architecture mismatch|on this architecture"},
-		{Range, "out of range|out of bounds|too large for|too far|not between|too many sections"},
+		{Range, "out of range|out of bounds|too large for|too far|not between|after fixup"},
 		{Instruction, "no such instruction|%zmm|unknown mnemonic|unrecognized opcode|unknown pseudo-op|bad instruction|" +
-			"Unrecognized opcode"},
+			"Unrecognized opcode|unknown architectur|unsupported instruction"},
 		{Operand, "operand type mismatch|operands invalid|invalid instruction suffix|already defined|bad expression|" +
 			"invalid operands|llegal operands|invalid addressing|should be a|must be a"},
 	}

@@ -26,7 +26,7 @@ const mostRiskyOptions = 4
 // The likeliest comes first. Those that ask for LTO are not among them if the crash is in LTO.
 func (r Report) RiskyOptions() []string {
 	given := r.options()
-	if r.Area() == LTO {
+	if r.InLTO() {
 		given = slices.DeleteFunc(given, func(option string) bool { return hasAny(option, "-flto|-ipo") })
 	}
 	var risky []string

@@ -10,18 +10,27 @@ import (
 // crashes is the file whose one problem is every crash.
 const crashes = "crashes"
 
-var anyCrash = sync.OnceValue(func() *Entry { return entriesIn(crashes)[0] })
+var (
+	anyCrash    = sync.OnceValue(func() *Entry { return entriesIn(crashes)[0] })
+	anyAssembly = sync.OnceValue(func() *Entry { return entriesIn("assembly")[0] })
+)
 
 // CrashAdvice is for a crash that no entry of the registry matches.
 func CrashAdvice(report crash.Report) Advice {
 	values := crashValues(report)
-	return anyCrash().Narrowed(values).Advice(values)
+	entry := anyCrash().Narrowed(values)
+	// Some errors have the same cures in a compiler's output as in a file of assembly code.
+	if report.Tool == crash.Assembler && entry.Kind == anyAssembly().Kind {
+		entry = anyAssembly().Narrowed(values)
+	}
+	return entry.Advice(values)
 }
 
 func crashValues(report crash.Report) Values {
 	area := report.Area()
 	values := CluesIn(report.Output)
-	values.Set("line", report.Line)
+	quotes := strings.NewReplacer("`", `"`, "'", `"`, "‘", `"`, "’", `"`)
+	values.Set("line", quotes.Replace(report.Line))
 	values.Set("output", report.Output)
 	values.Set("tool", string(report.Tool))
 	values.Set("cause", string(report.Cause))
@@ -33,6 +42,9 @@ func crashValues(report crash.Report) Values {
 	values.Set("construct", string(report.Construct()))
 	if report.IsFortran() || area == crash.FortranFrontEnd {
 		values.Set("fortran", "yes")
+	}
+	if report.InLTO() {
+		values.Set("linktime", "yes")
 	}
 	if report.IsFault() {
 		values.Set("fault", "yes")
