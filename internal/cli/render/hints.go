@@ -22,7 +22,8 @@ func hintDocument(hint explain.Hint) document.Hint {
 		doc.Next = ranked([]string{
 			"Build with fewer jobs: make -j1, or MAX_JOBS=1 for pip.",
 			"Ask for more memory, or add swap.",
-			"If one file alone needs too much, compile it with less optimisation and no -g, or with another compiler.",
+			"If one file alone needs too much, compile it with less optimisation and no -g.",
+			"If that file once built, use another release of the compiler or of CUDA, or another compiler.",
 		})
 	case explain.DiskFull:
 		doc.Says = "A disk or quota is full."
