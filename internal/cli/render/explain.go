@@ -48,7 +48,7 @@ func (p *Printer) Explain(report Findings) {
 		} else if len(report.Findings) == 0 {
 			p.Line("Nor does any other failure. " +
 				"If the build did fail, keep its stderr too: make 2>&1 | fixup explain -")
-			p.Line("If this is all that it printed, try another release of the compiler, of binutils or of the package.")
+			p.Line("If it printed only this, try another release of the compiler, of binutils or of the package.")
 		}
 	}
 	for _, hint := range report.Hints {

@@ -132,8 +132,7 @@ var (
 			"expand_debug_"},
 		{Graphite, "graphite|sese.c|isl_"},
 		{LTO, "lto1|lto_|lto-|ltrans|llvm::lto|N4llvm3lto|multi-file optimization"},
-		{OpenMP, " omp-|/omp-|_omp_|omplower|ompexp| omp_|openmp.c|OpenMP|oacc|OpenACC|VPOParopt|" +
-			"uplevel"},
+		{OpenMP, " omp-|/omp-|_omp_|omplower|ompexp| omp_|openmp.c|OpenMP|oacc|OpenACC|VPOParopt|uplevel"},
 		{Sanitizer, " asan|asan_|ubsan| tsan|sanopt|Sanitizer"},
 		{Instrumentation, "coverage|Coverage|pass: profile\n|pass: afdo|value-prof|InstrProf"},
 		{SavedState, " module.c|/module.c|_pch|pch_|pch.c|read_module|write_symbol|mio_|_use_stmts|Ref module|" +
@@ -189,8 +188,8 @@ var (
 			"only lo regs|in unified syntax"},
 		{Extension, "does not support|' required|not supported on|Architecture mismatch|on this architecture"},
 		{Range, "out of range|out of bounds|too large for|too far|not between|after fixup"},
-		{Instruction, "no such instruction|%zmm|unknown mnemonic|unrecognized opcode|unknown pseudo-op|bad instruction|" +
-			"Unrecognized opcode|unknown architectur|unsupported instruction"},
+		{Instruction, "no such instruction|%zmm|unknown mnemonic|unrecognized opcode|unknown pseudo-op|" +
+			"bad instruction|Unrecognized opcode|unknown architectur|unsupported instruction"},
 		{Operand, "operand type mismatch|operands invalid|invalid instruction suffix|already defined|bad expression|" +
 			"invalid operands|llegal operands|invalid addressing|should be a|must be a"},
 	}

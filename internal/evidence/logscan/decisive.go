@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fixup/internal/sys/lazy"
+	"fixup/internal/sys/quotes"
 )
 
 // This file chooses the lines of a log's end that can show what stopped the build.
@@ -56,7 +57,8 @@ func (p *page) pastedLines() []line {
 		return nil
 	}
 	for i, at := range lines {
-		if soundsLikeError().MatchString(plainQuotes(at.text)) && !severity().MatchString(at.text) && !isRemark(at.text) {
+		isBare := !severity().MatchString(at.text) && !isRemark(at.text)
+		if isBare && soundsLikeError().MatchString(quotes.Plain(at.text)) {
 			lines[i].text = errorWord + " " + at.text
 		}
 	}

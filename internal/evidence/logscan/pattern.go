@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"fixup/internal/sys/ansi"
+	"fixup/internal/sys/quotes"
 )
 
 // pattern is one regular expression of a rule. Most are never needed, so each part is made at its first use.
@@ -53,14 +54,6 @@ func parse(source string) *syntax.Regexp {
 	return tree
 }
 
-func isQuote(r rune) bool {
-	switch r {
-	case '\'', '"', '`', '‘', '’', '“', '”':
-		return true
-	}
-	return false
-}
-
 // loosen lets a space be lost to a wrapped line, and a quote be curly, garbled or gone.
 // It also makes repeats take as little as they can, so that a match stays inside one diagnostic.
 func loosen(tree *syntax.Regexp) *syntax.Regexp {
@@ -78,7 +71,7 @@ func loosen(tree *syntax.Regexp) *syntax.Regexp {
 		switch {
 		case r == ' ':
 			source.WriteString(`\s*`)
-		case isQuote(r):
+		case quotes.Is(r):
 			source.WriteString(`(?:\s?[^\w\s]{1,4}?\s??)??`)
 		default:
 			source.WriteString(regexp.QuoteMeta(string(r)))
@@ -146,7 +139,7 @@ const (
 
 func spellingsOf(tree *syntax.Regexp) []spelling {
 	// Compilers change colour at quotes, at brackets, and after a location or a severity.
-	isBreak := func(r rune) bool { return r == gap || r == '[' || r == ']' || isQuote(r) }
+	isBreak := func(r rune) bool { return r == gap || r == '[' || r == ']' || quotes.Is(r) }
 	var spellings []spelling
 	for _, text := range expand(tree) {
 		fragments := strings.FieldsFunc(strings.ReplaceAll(text+" ", ": ", string(gap)), isBreak)
@@ -196,7 +189,7 @@ func extend(starts, endings []string) []string {
 }
 
 func (s spelling) eachWord(isThere func(word string) bool) bool {
-	isBreak := func(r rune) bool { return r == gap || r == ' ' || isQuote(r) }
+	isBreak := func(r rune) bool { return r == gap || r == ' ' || quotes.Is(r) }
 	for word := range strings.FieldsFuncSeq(s.text, isBreak) {
 		if !isThere(word) {
 			return false

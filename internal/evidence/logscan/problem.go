@@ -12,6 +12,7 @@ import (
 	"fixup/internal/sys/lazy"
 	"fixup/internal/sys/lists"
 	"fixup/internal/sys/parallel"
+	"fixup/internal/sys/quotes"
 )
 
 // Problem is a failure near the end of a log that is no bug of the compiler's.
@@ -71,7 +72,7 @@ func (p *page) problemsIn(lines []line) []*Problem {
 	inText := trigramsOf(joined(lines))
 	rules := lists.Filter(problemRules(), func(rule problemRule) bool { return rule.words.hasWords(inText.mayHave) })
 	clues := sync.OnceValue(func() problem.Values {
-		return problem.CluesIn(plainQuotes(strings.Join(textsOf(lines), "\n")))
+		return problem.CluesIn(quotes.Plain(strings.Join(textsOf(lines), "\n")))
 	})
 	var found []*Problem
 	startOf := map[*Problem]line{}
@@ -125,7 +126,7 @@ func MostTelling(problems []*Problem) []*Problem {
 // problemAt returns the problem, if any, in the message that starts at lines[at], and that message.
 func problemAt(lines []line, at int, rules []problemRule) (*Problem, []line) {
 	message := messageAt(lines[at:])
-	text := plainQuotes(strings.Join(textsOf(message), " "))
+	text := quotes.Plain(strings.Join(textsOf(message), " "))
 	if isRemark(text) {
 		return nil, nil
 	}
@@ -146,7 +147,7 @@ func problemAt(lines []line, at int, rules []problemRule) (*Problem, []line) {
 			}
 		}
 		below := lines[at+1 : min(at+1+messageLines, len(lines))]
-		values.Set("below", plainQuotes(strings.Join(textsOf(below), "\n")))
+		values.Set("below", quotes.Plain(strings.Join(textsOf(below), "\n")))
 		addPlace(values, lines[max(at-placeReach, 0):at+1])
 		return &Problem{Entry: rule.entry, Values: values}, message
 	}
@@ -223,13 +224,4 @@ func addPlace(values problem.Values, lines []line) {
 	if !containsAny(found[1], "/usr/include/", "/usr/local/include/", "/include/c++/", "/lib/gcc/", "/opt/spack/") {
 		values.Set("place", path.Base(found[1])+":"+found[2])
 	}
-}
-
-func plainQuotes(text string) string {
-	return strings.Map(func(r rune) rune {
-		if isQuote(r) {
-			return '"'
-		}
-		return r
-	}, text)
 }

@@ -22,8 +22,8 @@ var catalogue embed.FS
 // files has the narrower subjects first.
 func files() []string {
 	return []string{
-		"kernel",
-		"cuda", "offload", "fortran-modules", "fortran", "tools", "headers", "binutils", crashes, "assembly", "options",
+		"kernel", "cuda", "offload", "fortran-modules", "fortran",
+		"tools", "headers", "binutils", crashes, "assembly", "options",
 		"system", "lto", "link", "linker", "loading", "symbols",
 		"compile", "standards", "names", "interfaces", "rejected",
 		"cmake", "build", "configure",

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"fixup/internal/evidence/crash"
+	"fixup/internal/sys/quotes"
 )
 
 // crashes is the file whose one problem is every crash.
@@ -29,8 +30,7 @@ func CrashAdvice(report crash.Report) Advice {
 func crashValues(report crash.Report) Values {
 	area := report.Area()
 	values := CluesIn(report.Output)
-	quotes := strings.NewReplacer("`", `"`, "'", `"`, "‘", `"`, "’", `"`)
-	values.Set("line", quotes.Replace(report.Line))
+	values.Set("line", quotes.Plain(report.Line))
 	values.Set("output", report.Output)
 	values.Set("tool", string(report.Tool))
 	values.Set("cause", string(report.Cause))
