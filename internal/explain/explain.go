@@ -15,6 +15,7 @@ import (
 	"fixup/internal/compiler"
 	"fixup/internal/diagnose"
 	"fixup/internal/evidence/logscan"
+	"fixup/internal/evidence/problem"
 	"fixup/internal/sys/hint"
 	"fixup/registry"
 )
@@ -54,6 +55,7 @@ type scannedLog struct {
 
 // Run reads the logs.
 func Run(ctx context.Context, checker *check.Checker, request Request) (*Report, error) {
+	go problem.Prepare()
 	known, err := checker.Registry()
 	if err != nil {
 		return nil, err

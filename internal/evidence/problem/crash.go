@@ -16,6 +16,11 @@ var (
 	anyAssembly = sync.OnceValue(func() *Entry { return entriesIn("assembly")[0] })
 )
 
+// Prepare reads all that advice needs but the signs, which takes some 10 ms. A caller may run it beside other work.
+func Prepare() {
+	anyCrash().Advice(crashValues(crash.Report{}))
+}
+
 // CrashAdvice is for a crash that no entry of the registry matches.
 func CrashAdvice(report crash.Report) Advice {
 	values := crashValues(report)
