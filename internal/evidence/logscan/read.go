@@ -144,14 +144,24 @@ func paginate(log io.Reader, buffers <-chan []byte, send func(*page)) error {
 	return nil
 }
 
-// fill is io.ReadFull, except that it keeps a log's end apart from a truncated archive's.
+// fill is io.ReadFull, except that it keeps a log's end apart from a truncated archive's, and makes spaces plain.
 func fill(text io.Reader, buffer []byte) (size int, err error) {
 	for size < len(buffer) && err == nil {
 		var read int
 		read, err = text.Read(buffer[size:])
-		size += read
+		// The last read may have ended inside a character.
+		start := max(size-1, 0)
+		size = start + plainSpaces(buffer[start:size+read])
 	}
 	return size, err
+}
+
+// plainSpaces replaces the no-break spaces of text from a web page, which would hide anchors, and returns its length.
+func plainSpaces(text []byte) int {
+	if !bytes.Contains(text, []byte(noBreakSpace)) {
+		return len(text)
+	}
+	return copy(text, bytes.ReplaceAll(text, []byte(noBreakSpace), []byte{' '}))
 }
 
 // endLinesAtReturns makes lines of text that has only carriage returns.

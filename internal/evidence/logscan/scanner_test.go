@@ -93,6 +93,7 @@ func TestSamplesInEveryShape(t *testing.T) {
 		"no last LF": strings.TrimSpace,
 		"CRLF":       strings.NewReplacer("\n", "\r\n").Replace,
 		"CR":         strings.NewReplacer("\n", "\r").Replace,
+		"web page":   strings.NewReplacer(" ", noBreakSpace).Replace,
 		"curly":      strings.NewReplacer(" '", " ‘", "' ", "’ ").Replace,
 		"mojibake":   strings.NewReplacer("‘", "â€˜", "’", "â€™", " '", " â€˜", "' ", "â€™ ").Replace,
 		"German":     inLocale("interner Compiler-Fehler: ", "Fehler: ", "Speicherzugriffsfehler"),
@@ -112,6 +113,13 @@ func TestSamplesInEveryShape(t *testing.T) {
 				t.Errorf("%s, %s: found %q, want %q", sample.name, shape, got, sample.want)
 			}
 		}
+	}
+}
+
+func TestANoBreakSpaceThatIsSplitBetweenReads(t *testing.T) {
+	log := strings.ReplaceAll("a.c:1:1: internal compiler error: Aborted", " ", noBreakSpace)
+	if got := read(t, iotest.OneByteReader(strings.NewReader(log))).Crashes; len(got) != 1 {
+		t.Errorf("got %d crashes", len(got))
 	}
 }
 
