@@ -65,11 +65,12 @@ func (p *page) pastedLines() []line {
 	return lines
 }
 
-// isRemark reports whether a line is no message, whatever its words: CMake's status, a command, or quoted source.
+// isRemark reports whether a line is no message, whatever its words: a builder's status, a command, or quoted source.
 func isRemark(text string) bool {
 	// The "error" in a command's options is none.
 	isCommand := strings.Contains(text, " -Werror") && !strings.Contains(text, ": ")
-	return isCommand || strings.HasPrefix(text, "-- ") || sourceQuote().MatchString(text)
+	isStatus := strings.HasPrefix(text, "-- ") || containsAny(text, ": Entering directory ", ": Leaving directory ")
+	return isCommand || isStatus || sourceQuote().MatchString(text)
 }
 
 func lastMatch(lines []line, pattern *regexp.Regexp) int {

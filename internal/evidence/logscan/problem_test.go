@@ -127,7 +127,7 @@ func TestOnlyTheMostTellingProblemsAreGiven(t *testing.T) {
 		"a pasted test":            {failedTest, "missing-header none.h"},
 		"a pasted message":         {"no member named 'span' in namespace 'std'", "standard-name"},
 		"those words in a log":     {"no member named 'span' in namespace 'std'\n" + more, ""},
-		"a pasted line of make's":  {"make: Entering directory '/src/function'", ""},
+		"a pasted line of make's":  {"make: Entering directory '/src/OpenMP'", ""},
 		"an indented BitBake log":  {"  | ld: cannot find -lf\n" + more, "missing-library -lf"},
 		"a warning":                {"a.c:1:1: warning: only available with '-std=c++20'", ""},
 		"quoted source":            {"    3 | puts(\"undefined reference to 'f'\");", ""},

@@ -16,7 +16,7 @@ var (
 	anyAssembly = sync.OnceValue(func() *Entry { return entriesIn("assembly")[0] })
 )
 
-// Prepare reads all that advice needs but the signs, which takes some 10 ms. A caller may run it beside other work.
+// Prepare reads all that advice needs but the signs, so that a caller can have that done beside other work.
 func Prepare() {
 	anyCrash().Advice(crashValues(crash.Report{}))
 }
