@@ -71,7 +71,7 @@ func (r Report) Area() Area {
 		return assemblerAreas.firstIn(r.Output)
 	}
 	area := cmp.Or(namedAreas.firstIn(r.names()), shownAreas.firstIn(r.Output))
-	if area == FrontEnd && r.IsFortran() {
+	if area == FrontEnd && r.showsFortran() {
 		return FortranFrontEnd
 	}
 	inLinker := hasAny(r.Output, "linker command failed|ld.lld+|ld.lld(|arguments: ld.lld")
@@ -94,7 +94,10 @@ func (r Report) InLTO() bool {
 }
 
 // IsFortran reports whether the source at which the compiler crashed is known to be Fortran.
-func (r Report) IsFortran() bool {
+func (r Report) IsFortran() bool { return r.showsFortran() || r.Area() == FortranFrontEnd }
+
+// showsFortran goes by the source's name, and by the wording of Fortran compilers.
+func (r Report) showsFortran() bool {
 	source, _, _ := strings.Cut(r.Place(), ":")
 	return registry.LanguageOf(source) == registry.Fortran ||
 		hasAny(r.Line, "F90-|FORTRAN-|ftn: |**Internal compiler error|fortcom|Panic: ")

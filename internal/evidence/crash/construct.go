@@ -23,7 +23,7 @@ const (
 
 // Construct returns the one that the report points to, or "". The compiler's names count before the lines round them.
 func (r Report) Construct() Construct {
-	if r.IsFortran() || r.Area() == FortranFrontEnd {
+	if r.IsFortran() {
 		return fortranConstructs.firstIn(r.names())
 	}
 	if r.Area() != FrontEnd {

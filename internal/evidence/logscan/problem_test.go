@@ -2,7 +2,6 @@ package logscan
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -60,11 +59,7 @@ func problemRows(t *testing.T) []string {
 	}
 	var rows []string
 	for _, name := range tables {
-		table, err := os.ReadFile(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		rows = append(rows, strings.Split(strings.TrimSpace(string(table)), "\n")...)
+		rows = append(rows, linesOfFile(t, name)...)
 	}
 	return rows
 }

@@ -108,7 +108,18 @@ var Entries = sync.OnceValue(func() []*Entry {
 	return entries
 })
 
-func entriesIn(name string) []*Entry {
+// readers has a function for each file, which reads it at the first call. A crash needs only its own.
+var readers = sync.OnceValue(func() map[string]func() []*Entry {
+	byName := map[string]func() []*Entry{}
+	for _, name := range files() {
+		byName[name] = sync.OnceValue(func() []*Entry { return readEntries(name) })
+	}
+	return byName
+})
+
+func entriesIn(name string) []*Entry { return readers()[name]() }
+
+func readEntries(name string) []*Entry {
 	var file struct{ Problem []*Entry }
 	decode(name, &file)
 	for _, entry := range file.Problem {

@@ -2,7 +2,6 @@ package problem
 
 import (
 	"strings"
-	"sync"
 
 	"fixup/internal/evidence/crash"
 	"fixup/internal/sys/quotes"
@@ -11,10 +10,8 @@ import (
 // crashes is the file whose one problem is every crash.
 const crashes = "crashes"
 
-var (
-	anyCrash    = sync.OnceValue(func() *Entry { return entriesIn(crashes)[0] })
-	anyAssembly = sync.OnceValue(func() *Entry { return entriesIn("assembly")[0] })
-)
+func anyCrash() *Entry    { return entriesIn(crashes)[0] }
+func anyAssembly() *Entry { return entriesIn("assembly")[0] }
 
 // Prepare reads all that advice needs but the signs, so that a caller can have that done beside other work.
 func Prepare() {
@@ -33,19 +30,18 @@ func CrashAdvice(report crash.Report) Advice {
 }
 
 func crashValues(report crash.Report) Values {
-	area := report.Area()
 	values := CluesIn(report.Output)
 	values.Set("line", quotes.Plain(report.Line))
 	values.Set("output", report.Output)
 	values.Set("tool", string(report.Tool))
 	values.Set("cause", string(report.Cause))
-	values.Set("area", string(area))
+	values.Set("area", string(report.Area()))
 	values.Set("place", report.Place())
 	values.Set("nopass", report.PassSwitch())
 	values.Set("risky", strings.Join(report.RiskyOptions(), " or "))
 	values.Set("level", report.Level())
 	values.Set("construct", string(report.Construct()))
-	if report.IsFortran() || area == crash.FortranFrontEnd {
+	if report.IsFortran() {
 		values.Set("fortran", "yes")
 	}
 	if report.InLTO() {
