@@ -143,6 +143,9 @@ func TestACrashWithoutItsAnnouncementIsReadFromTheLinesRoundIt(t *testing.T) {
 	if got.Area() != crash.FrontEnd || got.Place() != "grid.h:12" {
 		t.Errorf("got %s at %s", got.Area(), got.Place())
 	}
+	if cures := problem.CrashAdvice(got.Report).Cures; !strings.Contains(cures[0], "release of Clang") {
+		t.Errorf("got %q for a crash of Clang", cures)
+	}
 	if options := got.RiskyOptions(); options != nil {
 		t.Errorf("got %q from a command that is far away", options)
 	}
